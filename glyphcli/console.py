@@ -1,0 +1,63 @@
+"""Notes and progress on standard error. Silent until the CLI turns them on."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_LOG_EVERY_SECONDS = 5.0
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_verbose = False
+
+
+def set_verbose(verbose: bool) -> None:
+    global _verbose
+    _verbose = verbose
+
+
+def printable(text: str) -> str:
+    """`text` with everything that a terminal would obey spelt out as an escape."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def note(message: str) -> None:
+    if _verbose:
+        print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
+    """Yields `report(done, detail)`: a bar on a terminal, a plain line now and then in a log."""
+    if not (_verbose and sys.stderr.isatty()):
+        yield _log_lines(title, total)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
+        task = bar.add_task(printable(title), total=total, detail="")
+        yield lambda done, detail: bar.update(task, completed=done, detail=printable(detail))
+
+
+def _log_lines(title: str, total: int) -> Callable[[int, str], None]:
+    started = last_line = time.monotonic()
+
+    def report(done: int, detail: str) -> None:
+        nonlocal last_line
+        now = time.monotonic()
+        if done == total or now - last_line >= _LOG_EVERY_SECONDS:
+            last_line = now
+            left = (now - started) * (total - done) / max(done, 1)
+            clock = f"{now - started:.1f} s" if done == total else f"{left:.0f} s left"
+            note(f"{title}: {done}/{total}, {detail}, {clock}")
+
+    return report

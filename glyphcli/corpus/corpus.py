@@ -1,0 +1,50 @@
+"""A corpus in memory."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from glyphcli.corpus.options import ReadOptions
+
+Labels = tuple[str, ...]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Texts as they were typed, each with its distinct labels, such as `("sports/baseball",)`."""
+
+    texts: list[str]
+    labels: list[Labels]
+    ids: list[str] | None = None
+    groups: list[str] | None = None
+    # Numbers that sort as the rows' times do.
+    times: list[float] | None = None
+    # As the user gave it; "-" is standard input, and "" a corpus made in Python.
+    path: str = ""
+    sha256: str = ""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    # How the file was read (format, encoding, columns, rows passed over), in words for users.
+    layout: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def name(self) -> str:
+        return {"-": "standard input", "": "the corpus"}.get(self.path, self.path)
+
+    def take(self, rows: Iterable[int]) -> "Corpus":
+        chosen = [int(row) for row in rows]
+
+        def pick(column: list[T]) -> list[T]:
+            return [column[row] for row in chosen]
+
+        return replace(
+            self,
+            texts=pick(self.texts),
+            labels=pick(self.labels),
+            ids=self.ids and pick(self.ids),
+            groups=self.groups and pick(self.groups),
+            times=self.times and pick(self.times),
+        )

@@ -1,0 +1,105 @@
+"""What the labels say about the task: its classes, their tree, and whether a row may have several."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from glyphcli.corpus.corpus import Corpus, Labels
+from glyphcli.errors import require
+
+MAX_CLASSES = 5_000
+# Training holds a few numbers for every pair of row and class.
+MAX_ROWS_TIMES_CLASSES = 400_000_000
+
+
+@dataclass(frozen=True)
+class LabelTree:
+    """`classes` are the deepest paths that rows carry; their parents are implied."""
+
+    classes: tuple[str, ...]
+    multi_label: bool
+    # Empty for flat labels.
+    separator: str
+
+    @classmethod
+    def infer(cls, corpus: Corpus) -> "LabelTree":
+        distinct_rows = set(corpus.labels)
+        separator = corpus.options.level_separator
+        if not _share_a_parent({label for row in distinct_rows for label in row}, separator):
+            separator = ""
+        paths = cls((), False, separator)
+        rows = [paths.deepest(row) for row in distinct_rows]
+        classes = tuple(sorted({label for row in rows for label in row}))
+        _check_size(corpus, classes)
+        return cls(classes, any(len(row) > 1 for row in rows), separator)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.classes)}
+
+    @cached_property
+    def depth(self) -> int:
+        return max(len(self.lineage(label)) for label in self.classes)
+
+    def lineage(self, label: str) -> list[str]:
+        """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
+        if not self.separator:
+            return [label]
+        levels = label.split(self.separator)
+        return [self.separator.join(levels[: depth + 1]) for depth in range(len(levels))]
+
+    def deepest(self, labels: Sequence[str]) -> Labels:
+        """`labels` without those that another of them implies."""
+        if len(labels) < 2:
+            return tuple(labels)
+        implied = {parent for label in labels for parent in self.lineage(label)[:-1]}
+        return tuple(label for label in dict.fromkeys(labels) if label not in implied)
+
+    def at_level(self, labels: Sequence[str], level: int) -> Labels:
+        """The nodes at `level` (from 1) that `labels` pass through; a shallower label has none."""
+        lineages = map(self.lineage, labels)
+        return tuple(dict.fromkeys(nodes[level - 1] for nodes in lineages if len(nodes) >= level))
+
+    def cut(self, labels: Sequence[str], level: int) -> Labels:
+        """`labels` with everything below `level` cut off."""
+        return self.deepest([self.lineage(label)[:level][-1] for label in labels])
+
+    def targets(self, rows: Sequence[Labels]) -> np.ndarray:
+        """Booleans, rows × classes. A label that is not a class sets nothing."""
+        numbers: dict[Labels, int] = {}
+        kinds = [numbers.setdefault(row, len(numbers)) for row in rows]
+        table = np.zeros((len(numbers), len(self.classes)), bool)
+        for row, number in numbers.items():
+            table[number, [self.index[label] for label in self.deepest(row) if label in self.index]] = True
+        return table[kinds]
+
+    def describe(self) -> str:
+        shape = f"in a hierarchy of {self.depth} levels" if self.separator else "flat"
+        return f"{len(self.classes)} classes, {shape}, {'multi-label' if self.multi_label else 'one label a row'}"
+
+
+def _share_a_parent(labels: Iterable[str], separator: str) -> bool:
+    if not separator:
+        return False
+    paths = (label.split(separator) for label in labels)
+    nodes = {tuple(levels[:depth]) for levels in paths for depth in range(2, len(levels) + 1)}
+    return any(children > 1 for children in Counter(node[:-1] for node in nodes).values())
+
+
+def _check_size(corpus: Corpus, classes: tuple[str, ...]) -> None:
+    name, rows, count = corpus.name, len(corpus), len(classes)
+    require(rows, f"{name} has no rows. Add some labelled texts.")
+    require(count > 1, f"{name} has only one class ({', '.join(classes)}). Training needs two or more.")
+    require(
+        count <= 100 or count < 0.9 * rows,
+        f"{name} has {count:,} different labels in {rows:,} rows, so they look like ids. "
+        "Name the right column with --label-column.",
+    )
+    require(
+        count <= MAX_CLASSES and count * rows <= MAX_ROWS_TIMES_CLASSES,
+        f"{name} has {count:,} classes in {rows:,} rows; the limits are {MAX_CLASSES:,} classes and "
+        f"{MAX_ROWS_TIMES_CLASSES:,} rows × classes. Check --label-column, or merge rare labels.",
+    )

@@ -1,0 +1,1 @@
+"""Judging and understanding models: metrics, reports, experiments, explanations, pictures."""
