@@ -1,0 +1,228 @@
+"""Where a table's header is, and which columns hold the labels, texts, ids, groups and times."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+from typing import TYPE_CHECKING
+
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import GlyphError, require
+
+if TYPE_CHECKING:
+    from glyphcli.corpus.formats.table import Record, Table
+
+# In order of preference.
+_NAMES = {
+    "label": "label labels ラベル category categories カテゴリ カテゴリー class 分類 クラス ジャンル 正解 "
+    "标签 標籤 类别 類別 分类 레이블 라벨 분류 카테고리 target genre topic tag tags タグ intent sentiment",
+    "text": "text 本文 テキスト body content contents 内容 文章 文 文本 正文 內容 內文 텍스트 본문 내용 "
+    "sentence document article 記事 utterance review message",
+    "title": "title タイトル headline 見出し 題名 件名 标题 標題 제목",
+    "id": "id 番号 编号 編號",
+}
+_MAX_TITLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Columns:
+    # The header's line or row, 0 where there is none among the records; and the first row of data.
+    header_number: int
+    start: int
+    # In a table with no header, "1", "2" and so on.
+    names: list[str]
+    texts: list[int]
+    label: int | None
+    id: int | None
+    group: int | None
+    time: int | None
+    guessed: bool
+
+    def describe(self) -> dict[str, str]:
+        roles = {"label": [self.label], "text": self.texts, "id": [self.id]}
+        roles |= {"group": [self.group], "time": [self.time]}
+        return {
+            f"{role} column": " + ".join(self.names[at] or str(at + 1) for at in columns if at is not None)
+            for role, columns in roles.items()
+            if None not in columns
+        }
+
+
+def find_named_header(sample: list[Record], options: ReadOptions) -> Record | None:
+    """The first row that names columns as the user or custom does, unless the rows above it are data."""
+    asked = {options.label_column, *options.text_columns, options.id_column, options.group_column}
+    known = {_fold(name) for name in [*asked, options.time_column] if name and not name.isdecimal()}
+    known.update(" ".join(_NAMES.values()).split())
+    width = _usual_width(sample)
+    below_data = False
+    for at, (number, cells) in enumerate(sample[:_MAX_TITLE_ROWS]):
+        named = [column for column, cell in enumerate(cells) if len(cell) < 200 and _fold(cell) in known]
+        if len({cells[column] for column in named}) > 1:
+            return number, cells
+        if named and not below_data:
+            below = [row for _, row in sample[at + 1 :] if row != cells]
+            # A class may be called "review", and so may a title.
+            is_value = any(row[named[0] : named[0] + 1] == [cells[named[0]]] for row in below)
+            is_title = _filled(cells) == 1 < width and _fold(cells[named[0]]) not in _NAMES["text"].split()
+            if not is_title and not (is_value and width > 1):
+                return number, cells
+        below_data |= _filled(cells) >= width
+    return None
+
+
+def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Columns:
+    header = (0, table.header) if table.header is not None else find_named_header(table.sample, options)
+    rows = [(number, cells) for number, cells in table.sample if _filled(cells)]
+    if header is None:
+        require(rows, f"{table.name} is empty. A corpus has a label and a text in each row.")
+        width = _usual_width(rows)
+        # A lone cell above the table is a title; with a delimiter beside it, it may be a row with a gap.
+        top = next(at for at, (_, cells) in enumerate(rows) if _extent(cells) >= min(width, 2))
+        rows = [row for at, row in enumerate(rows) if at >= top or _is_gapped_row(row[1], rows, top)]
+        header = rows[0] if _is_unnamed_header([cells for _, cells in rows]) else None
+    if header is None:
+        number, start = 0, rows[0][0]
+        names = [str(column + 1) for column in range(_usual_width(rows))]
+    else:
+        number, start = header[0], header[0] + 1
+        names = [name.strip() for name in header[1]]
+    data = _by_column([cells for at, cells in rows if at >= start], len(names))
+
+    def asked(name: str | None, option: str) -> int | None:
+        return None if name is None else _asked_column(table, names, name, option)
+
+    def customary(role: str) -> int | None:
+        folded = ["" if column in taken else _fold(name) for column, name in enumerate(names)]
+        name = next((name for name in _NAMES[role].split() if name in folded), None)
+        return None if name is None else _only_column(table, names, folded, name, f"--{role}-column")
+
+    label_name = options.label_column
+    if not (
+        labelled or label_name is None or label_name.isdecimal() or _fold(label_name) in map(_fold, names)
+    ):
+        label_name = None
+    label, row_id = asked(label_name, "--label-column"), asked(options.id_column, "--id-column")
+    group, time = asked(options.group_column, "--group-column"), asked(options.time_column, "--time-column")
+    texts = [_asked_column(table, names, name, "--text-column") for name in options.text_columns]
+    taken = {label, row_id, *texts}
+    if label is None and options.label_column is None:
+        label = customary("label")
+    row_id = customary("id") if row_id is None else row_id
+    texts = texts or [column for column in (customary("title"), customary("text")) if column is not None]
+
+    taken = {label, row_id, group, time, *texts}
+    free = [column for column, cells in enumerate(data) if column not in taken and any(cells)]
+    guess_label = label is None and (labelled or (not texts and len(free) > 1))
+    guessed = guess_label or not texts
+    if guess_label:
+        # Where the columns have names, a choice among several is the user's.
+        spare = len(free) - (not texts)
+        if spare < 1 or (spare > 1 and header is not None):
+            raise _no_column(table, names, "label", header is not None)
+        label = _likeliest_label(data, free)
+        free.remove(label)
+    if not texts:
+        if not free:
+            raise _no_column(table, names, "text", header is not None)
+        texts = [max(free, key=lambda column: _size(data[column]))]
+    require(label not in texts, f"{table.name}: one column cannot be both label and text. Check the options.")
+    return Columns(number, start, names, texts, label, row_id, group, time, guessed)
+
+
+def _asked_column(table: Table, names: list[str], name: str, option: str) -> int:
+    for spelt, wanted in (names, name), (list(map(_fold, names)), _fold(name)):
+        if wanted in spelt:
+            return _only_column(table, names, spelt, wanted, option)
+    require(
+        name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(names),
+        f"{table.name} has no column '{name}'. Give {option} one of: {_listed(names)}.",
+    )
+    return int(name) - 1
+
+
+def _only_column(table: Table, names: list[str], spelt: list[str], wanted: str, option: str) -> int:
+    column = spelt.index(wanted)
+    require(
+        spelt.count(wanted) == 1,
+        f"{table.name} has several columns named '{names[column]}'. "
+        f"Rename one, or give {option.replace('title', 'text')} a number, such as {column + 1}.",
+    )
+    return column
+
+
+def _no_column(table: Table, names: list[str], role: str, has_header: bool) -> GlyphError:
+    if not has_header and len(names) == 1:
+        return GlyphError(
+            f"{table.name} has only one column. Put a tab or a comma between each row's label and its text."
+        )
+    return GlyphError(
+        f"{table.name} has no {role} column. Add one, or give --{role}-column one of: {_listed(names)}."
+    )
+
+
+def _likeliest_label(data: list[list[str]], free: list[int]) -> int:
+    """The column with few distinct values; but one value is a constant, unless the rows are sorted."""
+
+    def rank(column: int) -> tuple[bool, int, int]:
+        cells = [cell.strip() for cell in data[column] if cell.strip()]
+        distinct = len(set(cells)) + len(data[column]) - len(cells)
+        return not 1 < distinct <= len(cells) / 2, distinct, _size(cells)
+
+    if len(free) == 2:
+        return min(free, key=lambda column: rank(column)[1:])
+    return min(free, key=rank)
+
+
+def _is_unnamed_header(rows: list[list[str]]) -> bool:
+    """Whether the first row has a label that no other has, and a mere word where the others have texts."""
+    data = _by_column(rows[1:], _extent(rows[0]))
+    if (
+        len(data) < 2
+        or len(rows) < 4
+        or not all(re.fullmatch(r"(?!\d)[\w .()-]{0,30}", cell) for cell in rows[0])
+    ):
+        return False
+    label = _likeliest_label(data, list(range(len(data))))
+    text = max(set(range(len(data))) - {label}, key=lambda column: _size(data[column]))
+    labels, name = [cell.strip() for cell in data[label]], rows[0][text]
+    is_word = 3 * len(name) <= median(map(len, data[text])) or (
+        name.isascii() and not any(map(str.isascii, data[text][:20]))
+    )
+    return bool(name) and is_word and rows[0][label].strip() not in labels and len(set(labels)) < len(labels)
+
+
+def _is_gapped_row(cells: list[str], rows: list[Record], top: int) -> bool:
+    return len(cells) > 1 and any(other[0] == cells[0] for _, other in rows[top:])
+
+
+def _by_column(rows: list[list[str]], width: int) -> list[list[str]]:
+    return [[cells[column] if column < len(cells) else "" for cells in rows] for column in range(width)]
+
+
+def _usual_width(rows: list[Record]) -> int:
+    widths = Counter(_extent(cells) for _, cells in rows)
+    return max(widths, key=lambda width: (width > 0, widths[width], width), default=0) or 1
+
+
+def _extent(cells: list[str]) -> int:
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _size(cells: list[str]) -> int:
+    """Length, with CJK counted heavily: a URL or a label path is often longer than a headline."""
+    return sum(len(cell) * (1 if cell.isascii() else 8) for cell in cells)
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip().strip('#"').strip()
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(name[:40] or str(column) for column, name in enumerate(names[:50], 1))
