@@ -1,19 +1,14 @@
 """Where a table's header is, and which columns hold the labels, texts, ids, groups and times."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from statistics import median
-from typing import TYPE_CHECKING
 
 from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.table import WHAT_A_CORPUS_IS, Record, Table, check_width
 from glyphcli.errors import GlyphError, require
-
-if TYPE_CHECKING:
-    from glyphcli.corpus.formats.table import Record, Table
 
 # In order of preference.
 _NAMES = {
@@ -42,7 +37,7 @@ class Columns:
     guessed: bool
 
     def describe(self) -> dict[str, str]:
-        roles = {"label": [self.label], "text": self.texts, "id": [self.id]}
+        roles: dict[str, list[int | None]] = {"label": [self.label], "text": [*self.texts], "id": [self.id]}
         roles |= {"group": [self.group], "time": [self.time]}
         return {
             f"{role} column": " + ".join(self.names[at] or str(at + 1) for at in columns if at is not None)
@@ -59,37 +54,31 @@ def find_named_header(sample: list[Record], options: ReadOptions) -> Record | No
     width = _usual_width(sample)
     below_data = False
     for at, (number, cells) in enumerate(sample[:_MAX_TITLE_ROWS]):
-        named = [column for column, cell in enumerate(cells) if len(cell) < 200 and _fold(cell) in known]
-        if len({cells[column] for column in named}) > 1:
+        named = [
+            column for column, cell in enumerate(cells[:500]) if len(cell) < 200 and _fold(cell) in known
+        ]
+        several = len({cells[column] for column in named}) > 1
+        if several and not below_data:
             return number, cells
-        if named and not below_data:
-            below = [row for _, row in sample[at + 1 :] if row != cells]
+        if several or (named and not below_data):
             # A class may be called "review", and so may a title.
-            is_value = any(row[named[0] : named[0] + 1] == [cells[named[0]]] for row in below)
+            column = slice(named[0], named[0] + 1)
+            so_far = [row[column] for _, row in sample[: at + 1] if _filled(row) > 1]
+            is_data = any(
+                row[column] in so_far for _, row in sample[at + 1 :] if row != cells and _filled(row)
+            )
             is_title = _filled(cells) == 1 < width and _fold(cells[named[0]]) not in _NAMES["text"].split()
-            if not is_title and not (is_value and width > 1):
+            if not is_title and not is_data:
                 return number, cells
         below_data |= _filled(cells) >= width
     return None
 
 
 def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Columns:
-    header = (0, table.header) if table.header is not None else find_named_header(table.sample, options)
-    rows = [(number, cells) for number, cells in table.sample if _filled(cells)]
-    if header is None:
-        require(rows, f"{table.name} is empty. A corpus has a label and a text in each row.")
-        width = _usual_width(rows)
-        # A lone cell above the table is a title; with a delimiter beside it, it may be a row with a gap.
-        top = next(at for at, (_, cells) in enumerate(rows) if _extent(cells) >= min(width, 2))
-        rows = [row for at, row in enumerate(rows) if at >= top or _is_gapped_row(row[1], rows, top)]
-        header = rows[0] if _is_unnamed_header([cells for _, cells in rows]) else None
-    if header is None:
-        number, start = 0, rows[0][0]
-        names = [str(column + 1) for column in range(_usual_width(rows))]
-    else:
-        number, start = header[0], header[0] + 1
-        names = [name.strip() for name in header[1]]
-    data = _by_column([cells for at, cells in rows if at >= start], len(names))
+    number, start, names = _header(table, options)
+    has_header = number > 0 or table.header is not None
+    check_width(table.name, names)
+    data = _by_column([cells for at, cells in table.sample if at >= start and _filled(cells)], len(names))
 
     def asked(name: str | None, option: str) -> int | None:
         return None if name is None else _asked_column(table, names, name, option)
@@ -120,16 +109,45 @@ def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Col
     if guess_label:
         # Where the columns have names, a choice among several is the user's.
         spare = len(free) - (not texts)
-        if spare < 1 or (spare > 1 and header is not None):
-            raise _no_column(table, names, "label", header is not None)
+        if spare < 1 or (spare > 1 and has_header):
+            raise _no_column(table, names, "label", has_header)
         label = _likeliest_label(data, free)
         free.remove(label)
     if not texts:
         if not free:
-            raise _no_column(table, names, "text", header is not None)
+            raise _no_column(table, names, "text", has_header)
         texts = [max(free, key=lambda column: _size(data[column]))]
     require(label not in texts, f"{table.name}: one column cannot be both label and text. Check the options.")
     return Columns(number, start, names, texts, label, row_id, group, time, guessed)
+
+
+def _header(table: Table, options: ReadOptions) -> tuple[int, int, list[str]]:
+    """The header's number, the number at which the data starts, and the columns' names."""
+    header = (0, table.header) if table.header is not None else find_named_header(table.sample, options)
+    rows = [(number, cells) for number, cells in table.sample if _filled(cells)]
+    if header is None:
+        require(rows, f"{table.name} is empty. {WHAT_A_CORPUS_IS}")
+        rows = _without_titles(rows)
+        if not _is_unnamed_header([cells for _, cells in rows]):
+            width = _usual_width(rows)
+            if table.delimiter.strip():  # Commas in unquoted texts make most rows too wide.
+                width = min([width, *(len(cells) for _, cells in rows if len(cells) > 1)])
+            return 0, rows[0][0], [str(column + 1) for column in range(width)]
+        header = rows[0]
+    number, names = header[0], [name.strip() for name in header[1]]
+    # R numbers its rows in a column that its header leaves out.
+    below = [cells for at, cells in rows if at > number]
+    if below and all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(below, 1)):
+        names.insert(0, "")
+    return number, number + 1, names
+
+
+def _without_titles(rows: list[Record]) -> list[Record]:
+    """A lone cell above the table is a title, unless it is a label whose text is empty."""
+    width = min(_usual_width(rows), 2)
+    top = next(at for at, (_, cells) in enumerate(rows) if _extent(cells) >= width)
+    labels = {cells[0] for _, cells in rows[top:]}
+    return rows[next(at for at, (_, cells) in enumerate(rows) if cells[0] in labels) :]
 
 
 def _asked_column(table: Table, names: list[str], name: str, option: str) -> int:
@@ -178,7 +196,7 @@ def _likeliest_label(data: list[list[str]], free: list[int]) -> int:
 
 def _is_unnamed_header(rows: list[list[str]]) -> bool:
     """Whether the first row has a label that no other has, and a mere word where the others have texts."""
-    data = _by_column(rows[1:], _extent(rows[0]))
+    data = _by_column(rows[1:], min(_extent(rows[0]), 500))
     if (
         len(data) < 2
         or len(rows) < 4
@@ -192,10 +210,6 @@ def _is_unnamed_header(rows: list[list[str]]) -> bool:
         name.isascii() and not any(map(str.isascii, data[text][:20]))
     )
     return bool(name) and is_word and rows[0][label].strip() not in labels and len(set(labels)) < len(labels)
-
-
-def _is_gapped_row(cells: list[str], rows: list[Record], top: int) -> bool:
-    return len(cells) > 1 and any(other[0] == cells[0] for _, other in rows[top:])
 
 
 def _by_column(rows: list[list[str]], width: int) -> list[list[str]]:

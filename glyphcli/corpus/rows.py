@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from glyphcli.corpus.columns import Columns
 from glyphcli.corpus.corpus import Corpus, Labels
-from glyphcli.corpus.formats.table import ABSENT, Table
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.source import MAX_DOCUMENT_CHARACTERS, check_document
+from glyphcli.corpus.source import check_document
+from glyphcli.corpus.table import ABSENT, Table
 from glyphcli.corpus.times import parse_time
 from glyphcli.errors import GlyphError
 
@@ -39,6 +39,9 @@ class Rows:
             if len(cells) != width:
                 if not _any_filled(cells) and self._passes_over_empty(cells):
                     continue
+                if cells == ["```"]:
+                    self.table.passed_over["Markdown fence"] += 1
+                    continue
                 cells = self._fitted(number, cells)
             text = cells[text_column]
             if text_name and text_name in text and [cell.strip() for cell in cells] == columns.names:
@@ -67,8 +70,7 @@ class Rows:
             if batch.times is not None:
                 batch.times.append(self._time(number, cells[columns.time or 0]))
             if (size := size + len(text) + _ROW_CHARACTERS) >= _BATCH_CHARACTERS:
-                if len(text) > MAX_DOCUMENT_CHARACTERS:
-                    check_document(self.table.place(number), len(text))
+                check_document(self.table.place(number), len(text))
                 yield batch
                 batch, size = self._empty_batch(), 0
         yield batch
@@ -113,8 +115,8 @@ class Rows:
         if _any_filled(cells):
             if self.table.delimiter and not (label and label in self._labels):
                 raise GlyphError(
-                    f"{self.table.place(number)} has too few cells, and no text. If it continues the line above, "
-                    f"join the two or put that text in double quotes; if not, add the missing {self.table.delimiter!r}."
+                    f"{self.table.place(number)} has too few cells. If it continues the line above, join the "
+                    f"two or put that text in double quotes; if not, add a {self.table.delimiter!r}."
                 )
             self._count_mended("a missing text read as empty", number)
         return ""

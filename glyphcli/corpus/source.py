@@ -5,12 +5,11 @@ import gzip
 import hashlib
 import io
 import re
-import shutil
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -37,7 +36,9 @@ def open_source(path: str | Path, encoding: str | None, *, live: bool = False) -
             file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
             if not live and (str(path) == "-" or not file.seekable()):
                 copy = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(file, copy)
+                while chunk := file.read(CHUNK_BYTES):
+                    copy.write(chunk)
+                    check_size(name, copy.tell(), 0)
                 copy.seek(0)
                 file = copy
             elif not hasattr(file, "peek"):
@@ -94,6 +95,16 @@ class Source:
             digest.update(chunk)
         return digest.hexdigest()
 
+    def newline(self) -> str:
+        """Excel for Mac ends rows with a bare CR, and may still put LF inside a cell."""
+        start = ""
+        with suppress(UnicodeError):  # Reading the lines will say where.
+            for text in self._texts():
+                if len(start := start + text) > CHUNK_BYTES:
+                    break
+        ends_first_line = re.match("[^\r\n]*\r+[^\r\n]", start)
+        return "\r" if ends_first_line and start.count("\r") > 2 * start.count("\n") else "\n"
+
     def line_batches(self, newline: str = "\n") -> Iterator[list[str]]:
         unfinished: list[str] = []
         done = length = 0
@@ -109,9 +120,10 @@ class Source:
                     done, length = done + len(lines), len(unfinished[0])
                     yield _trimmed(lines)
         except UnicodeError as error:
-            before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            if isinstance(error, UnicodeDecodeError):
+                done += error.object[: error.start].decode(error.encoding, "replace").count(newline)
             raise GlyphError(
-                f"{self.name}, line {done + before + 1}: not valid {self.encoding} text. "
+                f"{self.name}, line {done + 1}: not valid {self.encoding} text. "
                 "Name the encoding with --encoding, or save the file again as UTF-8."
             ) from error
         if (last := "".join(unfinished)).lstrip("\ufeff"):

@@ -1,16 +1,17 @@
 """A module for each file format. The content decides which is used, since extensions are often wrong."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 
 from glyphcli.corpus.formats.delimited import read_delimited
 from glyphcli.corpus.formats.fasttext import LABEL_PREFIX, read_fasttext
-from glyphcli.corpus.formats.jsonl import JSON_START, read_json
+from glyphcli.corpus.formats.jsonl import COMMENT_MARKS, JSON_START, read_json
 from glyphcli.corpus.formats.parquet import read_parquet
-from glyphcli.corpus.formats.table import Table
 from glyphcli.corpus.formats.workbook import read_workbook
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.source import Source
+from glyphcli.corpus.table import WHAT_A_CORPUS_IS, Table
 from glyphcli.errors import require
 
 _UNREADABLE = {
@@ -34,20 +35,19 @@ def read_table(source: Source, options: ReadOptions) -> Table:
         return read_parquet(source)
     for magic, kind in _UNREADABLE.items():
         require(not start.startswith(magic), f"{source.name} is {kind}. Save its rows as TSV, CSV or .xlsx.")
-    # Excel for Mac ends rows with a bare CR, and may still put LF inside a cell.
-    newline = "\r" if start.count(b"\r") > 2 * start.count(b"\n") + 1 or _only_cr(start) else "\n"
+    newline = source.newline()
 
     def lines() -> Iterator[str]:
         return chain.from_iterable(source.line_batches(newline))
 
-    first = next(filter(str.strip, lines()), "").lstrip()
-    require(first, f"{source.name} is empty. A corpus has a label and a text in each row.")
-    if JSON_START.match(first):
+    filled = (line.lstrip() for line in lines() if line.strip())
+    head = [line[:1000] for line in islice(filled, 5)]
+    require(head, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
+    first = next((line for line in head if not line.startswith(COMMENT_MARKS)), "")
+    if JSON_START.match(first) or (
+        "json" in Path(source.name).name.lower() and any(map(JSON_START.match, head))
+    ):
         return read_json(source.name, lines(), is_array=first.startswith("["))
     if first.startswith(LABEL_PREFIX):
         return read_fasttext(source.name, lines())
     return read_delimited(source.name, lines, options)
-
-
-def _only_cr(start: bytes) -> bool:
-    return b"\r" in start and b"\n" not in start

@@ -9,20 +9,29 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from statistics import mode
+from typing import NamedTuple
 
 from glyphcli.console import note
 from glyphcli.corpus.columns import find_named_header
-from glyphcli.corpus.formats.table import Record, Table, take_sample
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.source import MAX_DOCUMENT_CHARACTERS
-from glyphcli.errors import GlyphError
+from glyphcli.corpus.table import Record, Table, take_sample
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\s,;]*', re.IGNORECASE)
 _QUOTED_ROWS_WEIGHED = 2_000
+_ROWS_THAT_END_A_QUOTE = 1_000
 
 # A row's first line number, its lines, and its cells, which are None where the quoting is broken.
 _Parsed = tuple[int, list[str], list[str] | None]
+
+
+class _PlainRows(NamedTuple):
+    """What the rows with no quotation mark look like: their usual width, and each (column, value)."""
+
+    width: int
+    cells: set[tuple[int, str]]
 
 
 def read_delimited(name: str, lines: Callable[[], Iterator[str]], options: ReadOptions) -> Table:
@@ -30,9 +39,10 @@ def read_delimited(name: str, lines: Callable[[], Iterator[str]], options: ReadO
     head = [cells[0] for _, cells in take_sample(enumerate(([line] for line in lines()), 1))]
     hint = _EXCEL_HINT.fullmatch(head[0])
     delimiter = hint[1] if hint else _choose_delimiter(name, head, options)
+    delimiter += " " * _is_spaced(head[bool(hint) :], delimiter)
     quoted = _is_quoted(name, head, lines(), delimiter)
     records = (_quoted_records if quoted else _plain_records)(lines(), delimiter)
-    kind = f"{_FORMATS.get(delimiter, 'CSV')}, {'quoted' if quoted else 'unquoted'}"
+    kind = f"{_FORMATS.get(delimiter[0], 'CSV')}, {'quoted' if quoted else 'unquoted'}"
     return Table(name, kind, islice(records, bool(hint), None), delimiter=delimiter)
 
 
@@ -52,49 +62,61 @@ def _choose_delimiter(name: str, head: list[str], options: ReadOptions) -> str:
     return max(_FORMATS, key=fitness)
 
 
+def _is_spaced(head: list[str], delimiter: str) -> bool:
+    """Whether the rows are typed as `label, text`."""
+    rows, spaced = [line for line in head if delimiter in line], delimiter + " "
+    if delimiter == "\t" or not rows or rows[0].count(delimiter) != rows[0].count(spaced):
+        return False
+    return all(line.startswith(spaced, line.index(delimiter)) for line in rows)
+
+
 def _is_quoted(name: str, head: list[str], lines: Iterable[str], delimiter: str) -> bool:
-    known_cells = {cell for line in head if '"' not in line for cell in enumerate(line.split(delimiter))}
+    plain_lines = [line for line in head if line and '"' not in line]
+    plain = _PlainRows(
+        width=mode([line.count(delimiter) + 1 for line in plain_lines if delimiter in line] or [0]),
+        cells={cell for line in plain_lines for cell in enumerate(line.split(delimiter, 10))},
+    )
     signs: Counter[str] = Counter()
-    first_seen: dict[str, int] = {}
-    number = 0
+    number = doubtful_line = 0
     for number, raw, cells in islice(_parse(lines, delimiter, only_quotes=True), _QUOTED_ROWS_WEIGHED):
-        sign = _sign(raw, cells, delimiter, known_cells)
-        signs[sign] += 1
-        first_seen.setdefault(sign, number)
-    habitual = 2 * signs.total() > max(number, len(head)) and signs["needless"] > signs["literal"]
-    if signs["needed"] > signs["literal"] or habitual:
-        return True
-    if signs["two readings"] and not signs["literal"]:
-        place = f"{name}, line {first_seen['two readings']}"
-        if signs["needed"] or signs["comma"]:
-            raise GlyphError(
-                f"{place}: a quotation mark may or may not join several lines. Save the file as .xlsx."
-            )
+        signs[sign := _sign(raw, cells, delimiter, plain)] += 1
+        doubtful_line = doubtful_line or number * (sign == "two readings")
+    against = signs["literal"] + signs["two readings"]
+    if 2 * (signs.total() - against) > max(number, len(head)):
+        quoted = True
+    elif delimiter != "\t":
+        quoted = signs["needed"] > 0 or signs["needless"] > against
+    else:
+        # Excel quotes every cell that has a comma, even in TSV.
+        by_excel = signs["comma"] > 0 and not against and not any("," in line for line in plain_lines)
+        quoted = signs["needed"] > signs["literal"] or by_excel
+    if doubtful_line and (quoted or not signs["literal"]):
+        reading = "one text" if quoted else "separate rows"
         note(
-            f"{place}: a quotation mark closes on a later line that looks like a row, so they are kept apart."
+            f"{name}, line {doubtful_line}: a quotation mark closes on a later line that looks like a row; "
+            f"read as {reading}. If that is wrong, save the file as .xlsx or JSON Lines."
         )
-    if signs["literal"] or signs["two readings"]:
-        return delimiter != "\t" and signs["needed"] > 0 and not signs["two readings"]
-    return signs["needless" if delimiter != "\t" else "comma"] > 0
+    return quoted
 
 
-def _sign(raw: list[str], cells: list[str] | None, delimiter: str, known_cells: set[tuple[int, str]]) -> str:
+def _sign(raw: list[str], cells: list[str] | None, delimiter: str, plain: _PlainRows) -> str:
     """What one row's quotation marks say about the program that wrote them."""
     whole = "\n".join(raw)
     if cells is None or any(
         '"' in cell and '"' + cell.replace('"', '""') + '"' not in whole for cell in cells
     ):
         return "literal"
+    if len(raw) == 1 and len(cells) < plain.width == whole.count(delimiter) + 1:
+        return "literal"
     if len(raw) > 1 and all(line.count(delimiter) >= max(len(cells) - 1, 1) for line in raw if line):
         # Commas are common in prose, so a line of CSV looks like a row only if it also repeats a label.
-        last = set(enumerate(raw[-1].split(delimiter)))
-        if delimiter == "\t" or last & known_cells or last & set(enumerate(cells)):
+        last = set(enumerate(raw[-1].split(delimiter, 10)))
+        if delimiter == "\t" or last & plain.cells or last & set(enumerate(cells)):
             return "two readings"
     content = "".join(cells)
-    if '"' in content or "\n" in content or "\r" in content or delimiter in content:
+    if any(mark in content for mark in ('"', "\n", "\r", delimiter[0])):
         return "needed"
-    # Excel quotes a cell with a comma even in TSV.
-    return "comma" if whole.count(",") > "".join(whole.split('"')[::2]).count(",") else "needless"
+    return "comma" if delimiter == "\t" and "," in "".join(whole.split('"')[1::2]) else "needless"
 
 
 def _plain_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
@@ -109,11 +131,14 @@ def _quoted_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
 def _parse(lines: Iterable[str], delimiter: str, *, only_quotes: bool = False) -> Iterator[_Parsed]:
     """Rows by the rules of CSV. Where those fail, each line is a row, so a stray `"` swallows nothing."""
     numbered = enumerate(lines, 1)
-    dialect = csv.reader((), delimiter=delimiter, strict=True).dialect
+    dialect = csv.reader((), delimiter=delimiter[0], skipinitialspace=len(delimiter) > 1, strict=True).dialect
 
     def continuation(raw: list[str]) -> Iterator[str]:
         for _, line in numbered:
             raw.append(line)
+            # An unclosed quotation mark need not hold the rest of a large TSV in memory.
+            if len(raw) == _ROWS_THAT_END_A_QUOTE and delimiter == "\t" and all("\t" in row for row in raw):
+                return
             yield line + "\n"
 
     for number, line in numbered:

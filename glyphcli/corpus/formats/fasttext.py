@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from glyphcli.corpus.formats.table import Table
+from glyphcli.corpus.table import Table
 
 LABEL_PREFIX = "__label__"
 # Some tutorials put " , " between the labels and the text.

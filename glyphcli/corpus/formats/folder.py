@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from glyphcli.corpus.formats.table import Record, Table
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.source import check_document, open_source
+from glyphcli.corpus.table import Record, Table
 from glyphcli.errors import GlyphError, require
 
 _TEXT_SUFFIXES = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
+_NOTICES = {"README", "LICENSE"}
 
 
 class Folder:
@@ -20,13 +21,15 @@ class Folder:
         self.encodings: set[str] = set()
         files = sorted(_visible_files(root, frozenset()))
         texts = [file for file in files if _is_text(file)]
-        # Beside label folders, a loose file is a README.
-        self.files = [file for file in texts if file.parent != root] or texts
-        self.passed_over = Counter({"loose file": len(texts) - len(self.files)})
+        documents = [file for file in texts if file.stem not in _NOTICES]
+        # Beside label folders, a loose file is about the corpus rather than in it.
+        self.files = [file for file in documents if file.parent != root] or documents
+        self.passed_over = Counter({"README or loose file": len(texts) - len(self.files)})
         self.passed_over["non-text file"] = len(files) - len(texts)
         require(
             self.files,
-            f"{root} is a folder with no text files. Name a corpus file, or give each label a subfolder of .txt files.",
+            f"{root} is a folder with no text files. "
+            "Name a corpus file, or give each label a subfolder of .txt files.",
         )
 
     @property
@@ -36,7 +39,8 @@ class Folder:
     def table(self, *, labelled: bool) -> Table:
         require(
             not labelled or self.files[0].parent != self.root,
-            f"{self.root} has no subfolders of text files. Put each label's files in a subfolder named after it.",
+            f"{self.root} has no subfolders of text files. "
+            "Put each label's files in a subfolder named after it.",
         )
         header = ["id", "label", "text"]
         return Table(str(self.root), "folder", self._records(), header, "file", passed_over=self.passed_over)

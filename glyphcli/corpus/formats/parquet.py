@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from glyphcli.corpus.formats.table import Table, as_cell
 from glyphcli.corpus.source import Source, check_size
+from glyphcli.corpus.table import Table, as_cell
 from glyphcli.errors import GlyphError
 
 _BATCH_ROWS = 256

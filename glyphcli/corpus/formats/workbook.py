@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from glyphcli.corpus.columns import find_named_header
-from glyphcli.corpus.formats.table import Record, Table, as_cell
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.source import Source, check_size
+from glyphcli.corpus.table import WHAT_A_CORPUS_IS, Record, Table, as_cell
 from glyphcli.errors import GlyphError, require
 
 _EXCEL_ROWS = 2**20
@@ -30,7 +30,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
         for sheet in sheets
     ]
     filled = [table for table in tables if table.sample]
-    require(filled, f"{source.name} is empty. A corpus has a label and a text in each row.")
+    require(filled, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
     chosen = next((table for table in filled if find_named_header(table.sample, options)), filled[0])
     chosen.passed_over["other sheet"] = len(filled) - 1
     return chosen
@@ -96,5 +96,6 @@ def _explained(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML layers raise.
         raise GlyphError(
-            f"{name} is a zip file but no readable .xlsx workbook ({error}). Unzip it, or save it again as .xlsx."
+            f"{name} is a zip file but no readable .xlsx workbook ({error}). "
+            "Unzip it, or save it again as .xlsx."
         ) from error

@@ -1,13 +1,17 @@
 """What every format is turned into: numbered rows of strings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from itertools import chain
+
+from glyphcli.errors import require
 
 # A line or row number, and the cells there. A blank line has none.
 Record = tuple[int, list[str]]
 
+WHAT_A_CORPUS_IS = "A corpus has a label and a text in each row."
+MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 1_000
 _SAMPLE_CHARACTERS = 4_000_000
 
@@ -34,6 +38,7 @@ class Table:
     sample: list[Record] = field(init=False)
 
     def __post_init__(self) -> None:
+        check_width(self.name, self.header or [])
         self.sample = take_sample(self.records)
         self.records = chain(self.sample, self.records)
 
@@ -41,11 +46,18 @@ class Table:
         return f"{self.name}, {self.unit} {number}"
 
 
+def check_width(name: str, columns: Sized) -> None:
+    require(
+        len(columns) <= MAX_COLUMNS,
+        f"{name} has {len(columns):,} columns, past the limit of {MAX_COLUMNS:,}. Remove some.",
+    )
+
+
 def take_sample(records: Iterable[Record]) -> list[Record]:
     sample, size = [], 0
     for record in records:
         sample.append(record)
-        size += sum(map(len, record[1]))
+        size += sum(map(len, record[1])) + len(record[1])
         if len(sample) >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(sample) > 3):
             break
     return sample

@@ -1,0 +1,347 @@
+"""Files as people save them, one case each."""
+
+import csv
+import gzip
+import io
+import os
+import subprocess
+import sys
+import zipfile
+from datetime import UTC, datetime
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from glyphcli import console
+from glyphcli.corpus import source
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.reader import is_table, read_corpus, read_lines, stream_corpus
+from glyphcli.errors import GlyphError
+
+ROWS = [
+    ("sports", "巨人が逆転で三連勝を飾った"),
+    ("economy", "円相場が一年ぶりの高値をつけた"),
+    ("sports", "横綱が初日から白星を重ねている"),
+    ("economy", "日銀は金利の据え置きを決めた"),
+]
+
+
+def lines(template, rows=ROWS):
+    return "".join(template.format(*row, n=n) + "\n" for n, row in enumerate(rows, 1))
+
+
+BODY = lines("{}\t{}")
+CLEAN = "label\ttext\n" + BODY
+JSONL = lines('{{"text": "{1}", "label": "{0}"}}')
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="corpus.tsv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def notes(capsys, monkeypatch):
+    monkeypatch.setattr(console, "_verbose", True)
+    return lambda: capsys.readouterr().err
+
+
+def pairs(corpus):
+    return [("|".join(labels), text) for labels, text in zip(corpus.labels, corpus.texts, strict=True)]
+
+
+def workbook(rows, change=lambda book: None):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    change(book)
+    book.save(file)
+    return file.getvalue()
+
+
+SAVED = {
+    "clean": (CLEAN, ""),
+    "no final newline": (CLEAN.rstrip(), ""),
+    "BOM and CRLF": ("\ufeff" + CLEAN.replace("\n", "\r\n"), ""),
+    "doubled CR": (CLEAN.replace("\n", "\r\r\n"), ""),
+    "bare CR": (CLEAN.replace("\n", "\r"), ""),
+    "gzip": (gzip.compress(CLEAN.encode()), ""),
+    "CP932": (CLEAN.encode("cp932"), "cp932"),
+    "UTF-16": (CLEAN.encode("utf-16"), "utf-16"),
+    "Japanese header": ("本文,カテゴリ\n" + lines("{1},{0}"), ""),
+    "untidy header": (" LABEL \tText\n" + lines(" {}\u3000\t{}"), ""),
+    "extra columns": ("url;text;label;\n" + lines("http://example.com/{n};{1};{0};"), ""),
+    "Excel's hint": ("sep=;\nlabel;text\n" + lines("{};{}"), ""),
+    "spaces after commas": ("label, text\n" + lines('{}, "{}"'), ""),
+    "all quoted": ('"label"\t"text"\n' + lines('"{}"\t"{}"'), ""),
+    "R's row numbers": ('"label"\t"text"\n' + lines('"{n}"\t"{}"\t"{}"'), ""),
+    "titles": ("ニュース, 2024年\n作成者\t山田\n\n" + CLEAN, "2 title lines, 1 empty row"),
+    "a title that is a column name": ("分類\n" + CLEAN, "1 title line"),
+    "empty rows": (CLEAN.replace("\ns", "\n\t\n\ns"), "4 empty rows"),
+    "joined with cat": (
+        "".join("\ufefflabel\ttext\n" + lines("{}\t{}", [row]) for row in ROWS),
+        "3 repeated headers",
+    ),
+    "Markdown": (f"```tsv\n{CLEAN}```\n", "fence"),
+    "no header": (BODY, "column 1 as the label"),
+    "no header, text first": (lines("{n},{1},{0}"), "column 3 as the label and column 2 as the text"),
+    "no header, a title": ("ニュース\n" + BODY, "1 title line"),
+    "unknown header": ("desk\tstory\n" + BODY, "header at line 1"),
+    "JSON Lines": (JSONL, ""),
+    "JSON Lines with a comment": ("# exported\n" + JSONL, "1 comment line"),
+    "JSON array": ("[\n" + ",\n".join(JSONL.splitlines()) + "]", ""),
+    "fastText": (lines("__label__{} {}"), ""),
+    "workbook": (workbook([["一覧"], [], ["ラベル", "本文"], *ROWS]), "1 title line"),
+}
+
+
+@pytest.mark.parametrize(("content", "said"), SAVED.values(), ids=SAVED)
+def test_reads_as_the_clean_file_whatever_the_extension(save, notes, content, said):
+    assert pairs(read_corpus(save(content, "corpus.csv"))) == ROWS
+    told = notes()
+    assert said in told if said else not told
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ('a\t"始まり\nb\t終わり"\na\t三\n', ['"始まり', '終わり"', "三"]),
+        ('a\t"神"対応\nb\t"引用"\n', ['"神"対応', '"引用"']),
+        ('a\t"引用"\nb\t二\n', ['"引用"', "二"]),
+        ('a\t"閉じない\nb\t二\n', ['"閉じない', "二"]),
+        ('a\t"一行目\r\n二行目"\r\nb\t"""神""対応"\r\n', ["一行目\n二行目", '"神"対応']),
+        ('a\t"1,000円"\nb\t二\n', ["1,000円", "二"]),
+        ('a\t"1,000円"\nb\t2,000円\n', ['"1,000円"', "2,000円"]),
+        ('a,"一,二"\nb,"神"対応\na,5"の円盤\n', ["一,二", '"神"対応', '5"の円盤']),
+        ('a,"閉じない\nb,二\na,"三,四"\n', ['"閉じない', "二", "三,四"]),
+        ('a,"Dear Sir\nwell, yes"\nb,二\n', ["Dear Sir\nwell, yes", "二"]),
+        ('a,"始まり\na,終わり"\nb,三\n', ['"始まり', '終わり"', "三"]),
+        ("a\tNA\nb\tnull\na\t\nb\t \n", ["NA", "null", "", " "]),
+        ("a\t一\0二\u2028三\x85\x0c四\r五\n", ["一\0二\u2028三\x85\x0c四\r五"]),
+    ],
+)
+def test_texts_are_kept_as_typed(save, body, texts):
+    assert read_corpus(save(f"label{body[1]}text\n{body}")).texts == texts
+
+
+def test_quoting_is_judged_on_the_whole_file(save):
+    start = "label\ttext\n" + BODY * 10_000
+    assert read_corpus(save(start + 'a\t"一\n""二"""\n')).texts[-1] == '一\n"二"'
+    assert len(read_corpus(save('a\t"閉じない\n' + BODY * 1_000))) == 4_001
+
+
+def test_quotes_in_neighbouring_cells_are_not_a_pair(save):
+    corpus = read_corpus(save('label\ttitle\tbody\na\t"題\t本文"\nb\t二\t\n'))
+    assert corpus.texts == ['"題\n本文"', "二"]
+
+
+def test_repairs_are_told(save, notes):
+    assert read_corpus(save("label,text\na,一,二\nb,三\na\n")).texts == ["一,二", "三", ""]
+    assert "stray ',' kept in the text in 1 row, first at line 2; a missing text" in notes()
+    assert read_corpus(save("a,x, y\nb,x, z\na,w\n")).texts == ["x, y", "x, z", "w"]
+
+
+def test_a_class_named_like_a_column_is_no_header(save):
+    assert len(read_corpus(save("review\t面白い\nnews\t速報\nreview\t内容\nnews\t続報\n"))) == 4
+
+
+def test_labels(save):
+    path = save("label\ttext\n007\t一\n IT / 科学 | b|b|\t二\na;b>c\t三\n")
+    assert read_corpus(path).labels == [("007",), ("IT/科学", "b"), ("a;b>c",)]
+    assert read_corpus(path, ReadOptions(label_separator=";")).labels[2] == ("a", "b>c")
+    assert read_corpus(path, ReadOptions(label_separator="", level_separator="")).labels[1] == (
+        "IT / 科学 | b|b|",
+    )
+    assert read_corpus(save("__label__a __label__b 一 二\n")).labels == [("a", "b")]
+    typed = read_corpus(save('{"labels": ["a", 1.50], "text": "\\ud83d"}\n{"labels": 7, "text": null}'))
+    assert pairs(typed) == [("a|1.50", "\ufffd"), ("7", "")]
+
+
+def test_columns_can_be_named_or_numbered(save):
+    path = save("key,誰,q,a,kind\nk1,山田,問,答,x\n")
+    options = ReadOptions("KIND", ("4", "q"), id_column="key", group_column="誰")
+    corpus = read_corpus(path, options)
+    assert (pairs(corpus), corpus.ids, corpus.groups) == ([("x", "答\n問")], ["k1"], ["山田"])
+    assert corpus.layout["text column"] == "a + q"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-01-13",
+        "2024/1/13",
+        "2024/1/13 0:00",
+        "２０２４年１月１３日",
+        "13.01.2024",
+        "1/13/2024 12:00 AM",
+        "2024-01-13T09:00:00+09:00",
+    ],
+)
+def test_dates(save, cell):
+    corpus = read_corpus(save(f"label\ttext\tat\na\t一\t{cell}\n"), ReadOptions(time_column="at"))
+    assert corpus.times == [datetime(2024, 1, 13, tzinfo=UTC).timestamp()]
+
+
+def test_workbook_cells_read_as_shown(save, notes):
+    def change(book):
+        book.active["A2"].number_format = "000"
+        book.active["A9"].number_format = "000"
+        book.create_sheet("About", 0).append(["説明"])
+
+    rows = [["label", "text", "at"], [7, "=^_^=", datetime(1970, 1, 2)], [8.0, 12, datetime(1970, 1, 1)]]
+    corpus = read_corpus(save(workbook(rows, change)), ReadOptions(time_column="at"), labelled=False)
+    assert (pairs(corpus), corpus.times) == ([("007", "=^_^="), ("8", "12")], [86_400, 0])
+    assert "1 other sheet" in notes()
+
+
+def test_folder(save, tmp_path, notes):
+    save("一行目\r\n二行目\r\n", "c/sports/baseball/1.txt")
+    save(ROWS[1][1].encode("cp932"), "c/economy/2.TXT")
+    for name in "notes.txt", "economy/LICENSE.txt", "economy/Thumbs.db", "economy/.DS_Store":
+        save("x", f"c/{name}")
+    corpus = read_corpus(tmp_path / "c")
+    assert pairs(corpus) == [ROWS[1], ("sports/baseball", "一行目\n二行目")]
+    assert corpus.ids == ["economy/2.TXT", "sports/baseball/1.txt"]
+    assert "2 README or loose files, 1 non-text file" in notes()
+    (tmp_path / "c/economy").rename(tmp_path / "c/finance")
+    assert read_corpus(tmp_path / "c").sha256 != corpus.sha256
+
+
+def test_hash_is_of_the_content(save):
+    plain, packed = read_corpus(save(CLEAN)), read_corpus(save(gzip.compress(CLEAN.encode())))
+    assert plain.sha256 == packed.sha256 != read_corpus(save(CLEAN + BODY)).sha256
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("label,text\n,一\n,\n\na,二\n", [("", "一"), ("", ""), ("a", "二")]),
+        ("text\n一, 二\n\ntext\n", [("", "一, 二"), ("", ""), ("", "text")]),
+        ("id\ttext\n1\t一\n2\t\n", [("", "一"), ("", "")]),
+        ("一\n二\n", [("", "一"), ("", "二")]),
+    ],
+)
+def test_unlabelled_rows_stay_aligned(save, content, expected):
+    assert pairs(read_corpus(save(content), ReadOptions(label_column="label"), labelled=False)) == expected
+
+
+def test_streams_the_same_rows_in_batches(save):
+    path = save("id\tlabel\ttext\n" + lines("{n}\t{}\t{}", ROWS * 8_000))
+    batches, whole = list(stream_corpus(path)), read_corpus(path)
+    assert len(batches) > 1
+    assert [pair for batch in batches for pair in pairs(batch)] == pairs(whole)
+    assert [name for batch in batches for name in batch.ids] == whole.ids
+
+
+def test_ten_million_characters_in_a_cell(save):
+    text, file = ("長" * 98 + '"\n') * 100_000, io.StringIO()
+    csv.writer(file).writerows([["label", "text"], ["a", text]])
+    assert read_corpus(save(file.getvalue())).texts == [text]
+
+
+TIMED = ReadOptions(time_column="at")
+REFUSED = {
+    "is empty": ("\n \n", None),
+    "only one column": ("一\n二\n", None),
+    "line 6 has no label": (CLEAN + "\t一\n", None),
+    "line 6 has too few cells": (CLEAN + "文の続き\n", None),
+    "line 2 has 4 cells where 3": ("text,label,id\n一,二,a,1\n", None),
+    "no column 'genre'.*label, text": (CLEAN, ReadOptions("genre")),
+    "no label column.*who, where, text": ("who,where,text\na,b,一\n", None),
+    "several columns named 'text'": ("label,text,text\na,一,二\n", None),
+    "line 5: not valid JSON": (JSONL + '{"label": "a"\n', None),
+    "line 5: not a JSON object": (JSONL + "[1]\n", None),
+    "nested too deeply": ('{"text": ' + "[" * 100_000, None),
+    "line 2: not valid utf-8.*--encoding": (CLEAN.encode("cp932"), ReadOptions(encoding="utf-8")),
+    "line 6: not valid utf-8": (CLEAN.encode() + b"a\t\xff\n" + BODY.encode(), None),
+    "damaged gzip": (gzip.compress(CLEAN.encode())[:-12], None),
+    "damaged Parquet": (b"PAR1\x15\0\0", None),
+    "no readable .xlsx": (workbook(ROWS)[:-50], None),
+    "is a PDF": ("%PDF-1.7", None),
+    "20,002 columns": ("label,text" + ",x" * 20_000, None),
+    "line 2.*day or its month": ("label,text,at\na,一,1/2/2024\n", TIMED),
+    "line 3.*number among dates": ("label,text,at\na,一,2024/1/2\na,二,45000\n", TIMED),
+    "line 2.*neither": ("label,text,at\na,一,2024/2/30\n", TIMED),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_bad_input_is_named(save, message):
+    content, options = REFUSED[message]
+    with pytest.raises(GlyphError, match=f"corpus.tsv.*{message}"):
+        read_corpus(save(content), options or ReadOptions())
+
+
+def test_bad_path_and_encoding(save, tmp_path):
+    with pytest.raises(GlyphError, match="no text files"):
+        read_corpus(tmp_path)
+    with pytest.raises(GlyphError, match=r"Cannot read .*absent"):
+        read_corpus(tmp_path / "absent")
+    with pytest.raises(GlyphError, match="Unknown encoding 'hex'"):
+        read_corpus(save(CLEAN), ReadOptions(encoding="hex"))
+
+
+def test_limits(save, monkeypatch):
+    with pytest.raises(GlyphError, match="line 1 is longer than the limit"):
+        list(read_lines(save(gzip.compress(b"a" * 2**20) * 10_000)))
+    with pytest.raises(GlyphError, match="past the limits"):
+        read_corpus(save(gzip.compress(b"a\tb\n" * 2**18) * 10_000))
+    with zipfile.ZipFile(bomb := save(b""), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(2**27 + 1))
+    with pytest.raises(GlyphError, match="unpacks to"):
+        read_corpus(bomb)
+    monkeypatch.setattr(source, "MAX_BYTES", 2**21)
+    pq.write_table(pa.table({"label": ["a"] * 5_000, "text": ["x" * 1_000] * 5_000}), repeated := save(b""))
+    with pytest.raises(GlyphError, match="past the limits"):
+        read_corpus(repeated)
+
+
+def test_is_table(tmp_path):
+    assert all(map(is_table, ["a.tsv", "A.CSV.GZ", "a.ndjson", "a.xlsx", "a.parquet", tmp_path]))
+    assert not any(map(is_table, ["-", "a.txt", "a.txt.gz", "tsv"]))
+
+
+def documents(path):
+    return [line for batch in read_lines(path) for line in batch]
+
+
+def test_plain_text_has_a_document_for_each_newline(save):
+    path = save("\ufefflabel\ttext\r\n\n一\u2028二\r三\0\n\n終")
+    assert documents(path) == ["label\ttext", "", "一\u2028二\r三\0", "", "終"]
+    assert documents(save("")) == documents(save("\ufeff")) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "euc_jp"])
+def test_long_ascii_start(save, encoding):
+    # The first other byte is the last of a chunk.
+    expected = ["a" * (2 * source.CHUNK_BYTES - 2), *(text for _, text in ROWS)]
+    assert documents(save("\n".join(expected).encode(encoding))) == expected
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    assert pairs(read_corpus("-")) == ROWS
+
+
+def test_pipe_yields_each_line_as_it_arrives(monkeypatch):
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        batches = read_lines("-")
+        for line in "", "ascii", "日本語", "":
+            pipe.write(f"{line}\n".encode())
+            assert next(batches) == [line]
+
+
+def test_import_is_light():
+    heavy = "{'numpy', 'pyarrow', 'openpyxl', 'chardet'}"
+    code = f"import sys, glyphcli.corpus.reader; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
