@@ -266,7 +266,7 @@ REFUSED = {
     "damaged Parquet": (b"PAR1\x15\0\0", None),
     "no readable .xlsx": (workbook(ROWS)[:-50], None),
     "is a PDF": ("%PDF-1.7", None),
-    "20,002 columns": ("label,text" + ",x" * 20_000, None),
+    "20,000 columns": ("label,text" + ",x" * 20_000, None),
     "line 2.*day or its month": ("label,text,at\na,一,1/2/2024\n", TIMED),
     "line 3.*number among dates": ("label,text,at\na,一,2024/1/2\na,二,45000\n", TIMED),
     "line 2.*neither": ("label,text,at\na,一,2024/2/30\n", TIMED),
@@ -290,8 +290,10 @@ def test_bad_path_and_encoding(save, tmp_path):
 
 
 def test_limits(save, monkeypatch):
-    with pytest.raises(GlyphError, match="line 1 is longer than the limit"):
-        list(read_lines(save(gzip.compress(b"a" * 2**20) * 10_000)))
+    endless_line = save(gzip.compress(b"a" * 2**20) * 10_000)
+    for read in documents, read_corpus:
+        with pytest.raises(GlyphError, match="line 1 is longer than the limit"):
+            read(endless_line)
     with pytest.raises(GlyphError, match="past the limits"):
         read_corpus(save(gzip.compress(b"a\tb\n" * 2**18) * 10_000))
     with zipfile.ZipFile(bomb := save(b""), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

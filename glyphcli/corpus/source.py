@@ -17,12 +17,13 @@ from typing import Any
 
 from glyphcli.errors import GlyphError, require
 
-MAX_BYTES = 2**31
+MAX_BYTES = 2**30
 MAX_ROWS = 20_000_000
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 CHUNK_BYTES = 2**20
 
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp932 euc-jp gb18030 big5 cp949"
+_MAX_BYTES_A_CHARACTER = 4
 _GZIP = b"\x1f\x8b"
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 
@@ -88,10 +89,12 @@ class Source:
 
     def sha256(self) -> str:
         """Also refuses content too large to hold, before any of it is held."""
-        digest, size, lines = hashlib.sha256(), 0, 0
+        digest, size, lines, unbroken = hashlib.sha256(), 0, 0, 0
         for chunk in self.chunks():
             size, lines = size + len(chunk), lines + chunk.count(b"\n")
             check_size(self.name, size, lines)
+            unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+            check_document(f"{self.name}, line {lines + 1}", unbroken // _MAX_BYTES_A_CHARACTER)
             digest.update(chunk)
         return digest.hexdigest()
 

@@ -49,7 +49,7 @@ class Table:
 def check_width(name: str, columns: Sized) -> None:
     require(
         len(columns) <= MAX_COLUMNS,
-        f"{name} has {len(columns):,} columns, past the limit of {MAX_COLUMNS:,}. Remove some.",
+        f"{name} has more than the limit of {MAX_COLUMNS:,} columns. Remove some.",
     )
 
 

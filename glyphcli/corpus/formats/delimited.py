@@ -16,10 +16,11 @@ from glyphcli.console import note
 from glyphcli.corpus.columns import find_named_header
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.source import MAX_DOCUMENT_CHARACTERS
-from glyphcli.corpus.table import Record, Table, take_sample
+from glyphcli.corpus.table import MAX_COLUMNS, Record, Table, take_sample
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\s,;]*', re.IGNORECASE)
+_SNIFFED_CHARACTERS = 200_000
 _QUOTED_ROWS_WEIGHED = 2_000
 _ROWS_THAT_END_A_QUOTE = 1_000
 
@@ -36,7 +37,8 @@ class _PlainRows(NamedTuple):
 
 def read_delimited(name: str, lines: Callable[[], Iterator[str]], options: ReadOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    head = [cells[0] for _, cells in take_sample(enumerate(([line] for line in lines()), 1))]
+    sample = take_sample(enumerate(([line] for line in lines()), 1))
+    head = [line[:_SNIFFED_CHARACTERS] for _, (line,) in sample]
     hint = _EXCEL_HINT.fullmatch(head[0])
     delimiter = hint[1] if hint else _choose_delimiter(name, head, options)
     delimiter += " " * _is_spaced(head[bool(hint) :], delimiter)
@@ -119,13 +121,17 @@ def _sign(raw: list[str], cells: list[str] | None, delimiter: str, plain: _Plain
     return "comma" if delimiter == "\t" and "," in "".join(whole.split('"')[1::2]) else "needless"
 
 
+def _split(line: str, delimiter: str) -> list[str]:
+    return line.split(delimiter, MAX_COLUMNS) if line else []
+
+
 def _plain_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
-    return enumerate((line.split(delimiter) if line else [] for line in lines), 1)
+    return enumerate((_split(line, delimiter) for line in lines), 1)
 
 
 def _quoted_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
     for number, raw, cells in _parse(lines, delimiter):
-        yield number, raw[0].split(delimiter) if cells is None else cells
+        yield number, _split(raw[0], delimiter) if cells is None else cells
 
 
 def _parse(lines: Iterable[str], delimiter: str, *, only_quotes: bool = False) -> Iterator[_Parsed]:
@@ -160,4 +166,4 @@ def _parse(lines: Iterable[str], delimiter: str, *, only_quotes: bool = False) -
                 break
         else:
             if not only_quotes:
-                yield number, [line], line.split(delimiter) if line else []
+                yield number, [line], _split(line, delimiter)
