@@ -1,5 +1,6 @@
 """Classify Japanese, Chinese and Korean text by how its characters look."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["GlyphClassifier", "GlyphError", "load", "read_corpus"]
+
+# OpenMP's threads otherwise spin for milliseconds between steps, and any other busy process, as
+# under `make -j`, then slows training tenfold. It is read when torch is first imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Imported on first use, so that `glyph --help` loads neither NumPy nor scikit-learn.
 _HOMES = {"GlyphClassifier": "models.estimator", "load": "models.loading", "read_corpus": "corpus.reader"}

@@ -35,6 +35,8 @@ KINDS = {
 }
 MODEL_KINDS = ("hybrid", "clcnn", "title", "baseline")
 TORCH_KINDS = ("autoencoder", "clcnn", "title")
+# The others are mostly floating-point noise, which would only be slower to open.
+_COMPRESSED_KINDS = ("glyphs", "codes", "embedded", "hybrid")
 
 Arrays = dict[str, np.ndarray]
 
@@ -45,14 +47,14 @@ class Artifact:
     meta: dict[str, Any]
     arrays: Arrays
 
-    def save(self, path: Path, *, compress: bool = False) -> None:
+    def save(self, path: Path) -> None:
         header = {"kind": self.kind, "format_version": FORMAT_VERSION, "glyph_version": __version__}
-        meta = json.dumps(header | self.meta)
+        meta = json.dumps(self.meta | header)
         with atomic_write(path) as file:
             if self.kind in TORCH_KINDS:
                 file.write(_as_torch_file(meta, self.arrays))
             else:
-                write: Any = np.savez_compressed if compress else np.savez
+                write: Any = np.savez_compressed if self.kind in _COMPRESSED_KINDS else np.savez
                 write(file, allow_pickle=False, meta=np.array(meta.encode()), **self.arrays)
 
 
@@ -61,7 +63,7 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
     with reading(path):
         contents = _open(path)
         meta = _header(contents)
-        kind, version = meta.pop("kind"), meta.pop("format_version")
+        kind, version = meta.pop("kind"), meta["format_version"]
         require(
             version <= FORMAT_VERSION,
             f"{path} has format version {version}, and this glyph reads up to {FORMAT_VERSION}. Upgrade glyph.",
@@ -90,7 +92,9 @@ def reading(path: Path) -> Iterator[None]:
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except Exception as error:  # zip, NumPy and torch each fail in many ways of their own
-        raise GlyphError(f"{path} is damaged, cut short, or not a file that glyph wrote. Make it again.") from error
+        raise GlyphError(
+            f"{path} is damaged, cut short, or not a file that glyph wrote. Make it again."
+        ) from error
 
 
 def nested(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:

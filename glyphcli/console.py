@@ -17,6 +17,16 @@ def set_verbose(verbose: bool) -> None:
     _verbose = verbose
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    before = _verbose
+    set_verbose(False)
+    try:
+        yield
+    finally:
+        set_verbose(before)
+
+
 def printable(text: str) -> str:
     """`text` with everything that a terminal would obey spelt out as an escape."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -10,8 +10,10 @@ from typing import BinaryIO
 from glyphcli.errors import GlyphError, require
 
 
-def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+def check_output(path: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work is done, an output that cannot be written or that is also an input."""
+    if path is None or str(path) == "-":
+        return
     require(not path.is_dir(), f"{path} is a folder. Give -o a file name.")
     for source in inputs:
         if source is not None and source.exists():

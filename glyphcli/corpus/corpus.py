@@ -1,8 +1,9 @@
 """A corpus in memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
 
 from glyphcli.corpus.options import ReadOptions
 
@@ -33,6 +34,11 @@ class Corpus:
     @property
     def name(self) -> str:
         return {"-": "standard input", "": "the corpus"}.get(self.path, self.path)
+
+    def origin(self) -> dict[str, Any]:
+        """What an artifact records of its corpus."""
+        path = self.path if self.path in ("", "-") else str(Path(self.path).resolve())
+        return {"path": path, "sha256": self.sha256, "options": asdict(self.options)}
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         chosen = [int(row) for row in rows]

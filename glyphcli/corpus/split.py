@@ -4,22 +4,27 @@ A text's side follows from a seeded hash of the text alone, so its copies stay t
 corpus and in any other, whatever the order of the rows.
 """
 
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import compress
 
 import numpy as np
 
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.text import code_points
 from glyphcli.errors import require
 
-# Normalising is slow, and copies that differ only in character width are short texts.
-_NORMALISED_LENGTH = 200
+_TEXTS_AT_ONCE = 2_000
+_MOST_VALIDATION_ROWS = 6_000
 
 
-def fingerprints(texts: Iterable[str]) -> np.ndarray:
-    """A 64-bit hash of each text."""
-    return np.frombuffer(b"".join(map(_digest, texts)), "<i8").astype(np.int64)
+def fingerprints(texts: Sequence[str]) -> np.ndarray:
+    """A 64-bit hash of each text, blind to character width and to spaces around it."""
+    digests = bytearray()
+    for first in range(0, len(texts), _TEXTS_AT_ONCE):
+        for text in code_points(texts[first : first + _TEXTS_AT_ONCE], "nfkc").strings():
+            digests += blake2b(text.strip().encode("utf-8", "surrogatepass"), digest_size=8).digest()
+    return np.frombuffer(digests, "<i8").astype(np.int64)
 
 
 def positions(prints: np.ndarray, seed: int) -> np.ndarray:
@@ -41,29 +46,20 @@ def hold_out(corpus: Corpus, share: float, seed: int, seen: np.ndarray | None = 
         return np.zeros(len(corpus), bool)
     prints = fingerprints(corpus.texts)
     units = _units(corpus, prints)
-    if corpus.times is None:
-        rank = positions(units, seed)
-    else:
-        times = np.array(corpus.times)
-        rank = 1 - np.searchsorted(np.sort(times), times, side="right") / len(times)
-    held = rank < share
-    if seen is not None:
-        held &= ~np.isin(prints, seen)
-    held &= ~np.isin(units, units[~held])
-
-    trained = {label for row in np.flatnonzero(~held) for label in corpus.labels[row]}
-    for row in np.flatnonzero(held)[np.argsort(-rank[held], kind="stable")]:
-        if not trained.issuperset(corpus.labels[row]):
-            together = np.flatnonzero(units == units[row])
-            held[together] = False
-            trained.update(label for other in together for label in corpus.labels[other])
-    return held
+    held = _ranks(corpus, units, seed) < share
+    return _sparing_labels(corpus, units, held if seen is None else held & ~np.isin(prints, seen))
 
 
-def validation_rows(corpus: Corpus, share: float, seed: int, most: int = 6_000) -> np.ndarray:
-    """True for the training rows on which settings are tuned: `share` of them, up to about `most`."""
+def validation_folds(corpus: Corpus, share: float, seed: int, count: int = 1) -> list[np.ndarray]:
+    """Up to `count` masks of training rows for tuning, which do not overlap. Each has about `share` of them."""
+    share = min(share, _MOST_VALIDATION_ROWS / len(corpus))
+    units = _units(corpus, fingerprints(corpus.texts))
     # Another seed, because the rows that fall first under `seed` are the held-out ones.
-    return hold_out(corpus, min(share, most / len(corpus)), seed + 2**32)
+    numbers = _ranks(corpus, units, seed + 2**32) // share
+    return [
+        _sparing_labels(corpus, units, numbers == fold)
+        for fold in range(count if corpus.times is None else 1)
+    ]
 
 
 def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:
@@ -76,13 +72,26 @@ def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:
     return ranks % folds
 
 
-def _digest(text: str) -> bytes:
-    text = text.strip()
-    if len(text) <= _NORMALISED_LENGTH:
-        text = unicodedata.normalize("NFKC", text)
-    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-
-
 def _units(corpus: Corpus, prints: np.ndarray) -> np.ndarray:
     """A fingerprint shared by the rows that must fall on one side."""
     return prints if corpus.groups is None else fingerprints(corpus.groups)
+
+
+def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:
+    """From 0 to 1, in the order in which rows are taken out."""
+    if corpus.times is None:
+        return positions(units, seed)
+    times = np.array(corpus.times)
+    return 1 - (np.searchsorted(np.sort(times), times) + 0.5) / len(times)
+
+
+def _sparing_labels(corpus: Corpus, units: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """`held` without any unit that has a row outside it, or that some label cannot do without."""
+    held = held & ~np.isin(units, units[~held])
+    trained = {label for row in set(compress(corpus.labels, ~held)) for label in row}
+    for row in np.flatnonzero(held)[np.argsort(units[held], kind="stable")]:
+        if not trained.issuperset(corpus.labels[row]):
+            together = np.flatnonzero(units == units[row])
+            held[together] = False
+            trained.update(label for other in together for label in corpus.labels[other])
+    return held

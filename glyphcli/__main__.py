@@ -1,0 +1,3 @@
+from glyphcli.cli import main
+
+main()

@@ -1,0 +1,94 @@
+"""Kernels: plain Python functions that numba compiles on first use.
+
+Loading numba takes longer than classifying a line of text in the interpreter, so a process runs
+its first small inputs uncompiled (see `small_job`). Both ways run the same source.
+"""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Reordering sums lets them vectorise. NaN must survive, so that a diverged loss is noticed.
+_FAST_MATH = {"reassoc", "contract", "nsz"}
+_interpreter_budget = 1.0
+_state = threading.local()
+_compiling = threading.RLock()
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
+
+    def __call__(self, *arguments: Any) -> Any:
+        interpreted = getattr(_state, "interpreted", False)
+        return (self._function if interpreted else self._compiled)(*arguments)
+
+    @functools.cached_property
+    def _compiled(self) -> Any:
+        global _interpreter_budget
+        import numba
+
+        _interpreter_budget = 0
+        with _compiling:
+            try:
+                return numba.njit(self._function, cache=True, **self._options)
+            except RuntimeError:  # neither the package nor the home folder is writable
+                return numba.njit(self._function, **self._options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another. Keep both in one file: numba's cache watches only the caller's."""
+        return self._compiled._numba_type_
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    return Kernel(function)
+
+
+def parallel_kernel(function: Callable[..., Any]) -> Kernel:
+    """For training beside torch, whose waiting threads would starve a pool of our own."""
+    return Kernel(function, parallel=True)
+
+
+@contextmanager
+def small_job(share: float) -> Iterator[None]:
+    """Interpret the kernels inside if `share` (of the time that loading numba takes) is still affordable."""
+    global _interpreter_budget
+    _interpreter_budget -= share
+    _state.interpreted = _interpreter_budget > 0
+    try:
+        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+            yield
+    finally:
+        _state.interpreted = False
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS if it is set, as `--threads`, joblib and Dask do; else the usable cores."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`map` over all cores; kernels release the interpreter lock."""
+    workers = min(thread_count(), len(items))
+    if workers < 2 or getattr(_state, "interpreted", False):
+        return [function(item) for item in items]
+    pool = ThreadPoolExecutor(workers)
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,63 @@
+"""Named sets of characters to draw."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import chain, product
+from pathlib import Path
+
+import numpy as np
+
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.plain import stream_texts
+from glyphcli.errors import require, suggest
+
+# The two-byte codec that holds each national standard, and the lead bytes of its rows.
+_STANDARDS = {
+    "jis": ("euc_jp", range(0xA1, 0xF5)),
+    "gb2312": ("gb2312", range(0xA1, 0xF8)),
+    "big5": ("big5", range(0xA1, 0xFA)),
+    "ksx1001": ("euc_kr", range(0xA1, 0xFE)),
+}
+CHARSETS = (*_STANDARDS, "ascii", "all")
+_ASCII = range(0x20, 0x7F)
+
+
+def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None = None) -> set[int]:
+    """The code points of named sets and of files."""
+    chosen: set[int] = set()
+    for name in names:
+        if name in CHARSETS:
+            chosen |= named_charset(name, covered)
+        else:
+            require(
+                Path(name).exists(), f"--chars {name} is neither a file nor a set. {suggest(name, CHARSETS)}"
+            )
+            chosen |= characters_of(chain.from_iterable(stream_texts(name, options or ReadOptions())))
+    return chosen
+
+
+def named_charset(name: str, covered: Iterable[int]) -> set[int]:
+    """The code points of a set in `CHARSETS`; `all` is whatever the fonts cover."""
+    if name == "all":
+        return {point for point in covered if unicodedata.category(chr(point)) not in ("Cc", "Co", "Cs")}
+    if name == "ascii":
+        return set(_ASCII)
+    codec, leads = _STANDARDS[name]
+    decoded = (bytes(pair).decode(codec, "ignore") for pair in product(leads, range(0x40, 0xFF)))
+    return characters_of(decoded) | set(_ASCII)
+
+
+def characters_of(texts: Iterable[str]) -> set[int]:
+    """What a model may meet in `texts`: their characters as typed and as NFKC rewrites them."""
+    found: set[str] = set()
+    for text in texts:
+        found.update(text, unicodedata.normalize("NFKC", text))
+    return {ord(character) for character in found if unicodedata.category(character) != "Cc"}
+
+
+def everyday_weights(codepoints: np.ndarray) -> np.ndarray:
+    """How much each character matters: ASCII and kana most, then whatever a national standard holds."""
+    standard = set().union(*(named_charset(name, ()) for name in _STANDARDS))
+    weights = np.where(np.isin(codepoints, list(standard)), 4.0, 1.0)
+    weights[(codepoints < 0x7F) | ((codepoints >= 0x3000) & (codepoints <= 0x30FF))] = 16
+    return weights

@@ -1,0 +1,95 @@
+"""Characters drawn as small grey images, ink 255 on 0."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from glyphcli.artifacts import Artifact, load_artifact
+from glyphcli.errors import GlyphError
+from glyphcli.files import atomic_write
+from glyphcli.glyphs import charsets
+from glyphcli.glyphs.fonts import Face, built_in_chain
+
+SIDE = 36
+_EM = 32
+# One baseline for all, so that `・` and `.` stay apart. An ideograph rises 0.88 em above it.
+_BASELINE = 30
+
+
+@dataclass
+class GlyphImages:
+    codepoints: np.ndarray  # (n,), ascending
+    images: np.ndarray  # (n, SIDE, SIDE), uint8
+    fonts: list[str]
+
+    def to_artifact(self) -> Artifact:
+        arrays = {"codepoints": self.codepoints, "images": self.images}
+        return Artifact("glyphs", {"settings": {"fonts": self.fonts, "size": SIDE}}, arrays)
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.images.tobytes()).hexdigest()
+
+    @classmethod
+    def load(cls, path: Path) -> "GlyphImages":
+        artifact = load_artifact(path, "glyphs")
+        return cls(
+            artifact.arrays["codepoints"], artifact.arrays["images"], artifact.meta["settings"]["fonts"]
+        )
+
+    def save_sheet(self, path: Path, columns: int = 96) -> None:
+        """A contact sheet in code point order, black on white."""
+        sheet = contact_sheet(self.images, min(columns, len(self.images)))
+        with atomic_write(path) as file:
+            Image.fromarray(255 - sheet).save(file, "PNG")
+
+
+def render(codepoints: Iterable[int], faces: Sequence[Face]) -> tuple[GlyphImages, list[int]]:
+    """Draw each character in the first face that has it. Also returns those that no face has."""
+    fonts = [(face.coverage, _pillow_font(face)) for face in faces]
+    drawn: dict[int, np.ndarray] = {}
+    missing = []
+    for point in sorted(codepoints):
+        images = (_draw(chr(point), font) for coverage, font in fonts if point in coverage)
+        # Some fonts map a character to an empty outline.
+        image = next((image for image in images if image.any() or _is_blank(point)), None)
+        if image is None:
+            missing.append(point)
+        else:
+            drawn[point] = image
+    stack = np.array(list(drawn.values()), np.uint8).reshape(-1, SIDE, SIDE)
+    return GlyphImages(np.array(list(drawn), np.int32), stack, [face.name for face in faces]), missing
+
+
+def contact_sheet(images: np.ndarray, columns: int) -> np.ndarray:
+    cells = np.pad(images, ((0, -len(images) % columns), (0, 0), (0, 0)))
+    return cells.reshape(-1, columns, SIDE, SIDE).swapaxes(1, 2).reshape(-1, columns * SIDE)
+
+
+def built_in_glyphs(sets: Sequence[str]) -> GlyphImages:
+    """Named character sets in the fonts that come with glyph."""
+    faces = built_in_chain()
+    return render(charsets.choose(sets, set().union(*(face.coverage for face in faces))), faces)[0]
+
+
+def _pillow_font(face: Face) -> ImageFont.FreeTypeFont:
+    try:
+        return ImageFont.truetype(face.path, _EM, face.index, layout_engine=ImageFont.Layout.BASIC)
+    except OSError as error:
+        raise GlyphError(
+            f"Cannot draw with {face.name}: {error}. Use an outline font; for emoji, try Symbola."
+        ) from error
+
+
+def _draw(character: str, font: ImageFont.FreeTypeFont) -> np.ndarray:
+    image = Image.new("L", (SIDE, SIDE))
+    ImageDraw.Draw(image).text((SIDE / 2, _BASELINE), character, fill=255, font=font, anchor="ms")
+    return np.asarray(image)
+
+
+def _is_blank(point: int) -> bool:
+    return unicodedata.category(chr(point)) in ("Zs", "Zl", "Zp", "Cf")

@@ -1,0 +1,100 @@
+"""Groups of options, declared once for the command line, config files, experiments and Python."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from types import NoneType
+from typing import Any, Literal, Self, get_args, get_origin
+
+from glyphcli.errors import GlyphError, require, suggest
+
+
+def option(default: Any, help: str, *, flag: str | None = None, **bounds: float) -> Any:
+    """A dataclass field with its help text. `bounds` are `least`, `most`, `above` and `below`."""
+    return field(default=default, metadata={"help": help, "flag": flag, "bounds": bounds})
+
+
+def flag_of(spec: Field) -> str:
+    return spec.metadata["flag"] or f"--{spec.name.replace('_', '-')}"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checks every field's type and range when it is made."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            object.__setattr__(self, spec.name, _checked(spec, getattr(self, spec.name)))
+
+    @classmethod
+    def file_keys(cls) -> dict[str, str]:
+        """Each option's name in a file, which is its flag without the dashes, and its field."""
+        return {flag_of(spec)[2:]: spec.name for spec in fields(cls)}
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        keys = cls.file_keys()
+        given = {str(key).replace("_", "-"): value for key, value in values.items()}
+        for key in given:
+            require(key in keys, f"Unknown option '{key}'. {suggest(key, keys)}")
+        return cls(**{keys[key]: value for key, value in given.items()})
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((spec, getattr(self, spec.name)) for spec in fields(self))
+        return {flag_of(spec)[2:]: value for spec, value in values if value != spec.default}
+
+
+def _checked(spec: Field, value: Any) -> Any:
+    kind: Any = spec.type
+    if NoneType in get_args(kind):
+        if value is None:
+            return None
+        kind = get_args(kind)[0]
+    if get_origin(kind) is tuple:
+        return (
+            tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),) * (value is not None)
+        )
+    if get_origin(kind) is Literal:
+        choices = get_args(kind)
+        require(value in choices, f"{flag_of(spec)} cannot be '{value}'. {suggest(str(value), choices)}")
+        return value
+    try:
+        # By way of text, so that YAML's 1e-3 is a number and 1.5 is no integer.
+        converted = {"True": True, "False": False}[str(value)] if kind is bool else kind(str(value))
+    except (ValueError, KeyError):
+        wanted = {int: "a whole number", float: "a number", bool: "true or false", Path: "a path"}[kind]
+        raise GlyphError(f"{flag_of(spec)} must be {wanted}, not '{value}'.") from None
+    if kind in (int, float):
+        _check_bounds(spec, converted, **spec.metadata["bounds"])
+    return converted
+
+
+def _check_bounds(
+    spec: Field,
+    value: float,
+    least: float = -math.inf,
+    most: float = math.inf,
+    above: float = -math.inf,
+    below: float = math.inf,
+) -> None:
+    words = {"least": "at least", "most": "at most", "above": "above", "below": "below"}
+    wanted = " and ".join(f"{words[name]} {bound}" for name, bound in spec.metadata["bounds"].items())
+    require(
+        least <= value <= most and above < value < below, f"{flag_of(spec)} must be {wanted}, not {value}."
+    )
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    import yaml
+
+    try:
+        with path.open("rb") as file:
+            values = yaml.safe_load(file)
+    except OSError as error:
+        raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except yaml.YAMLError as error:
+        raise GlyphError(f"{path} is not valid YAML in UTF-8: {' '.join(str(error).split())}") from error
+    require(isinstance(values, dict), f"{path} must hold lines of the form 'key: value'.")
+    return values

@@ -1,0 +1,110 @@
+"""Every setting of every method. A setting left at None follows from the corpus's size and shape."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from glyphcli.options import Options, option
+
+Tokenizer = Literal["mecab", "space", "chars"]
+BaselineMethod = Literal["char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext"]
+_TOKENIZER_HELP = "mecab, space (text that is already segmented) or chars."
+
+
+@dataclass(frozen=True)
+class RunOptions(Options):
+    """Where and how training runs, as opposed to what it learns."""
+
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "auto uses a GPU when there is one.")
+    resume: bool = option(False, "Go on from the checkpoint of an interrupted run.")
+    checkpoint_seconds: float = option(30.0, "Seconds between checkpoints.", least=0)
+    checkpoints: Path | None = option(
+        None, "Folder for checkpoints; by default a hidden one beside the output."
+    )
+
+
+@dataclass(frozen=True)
+class Seeded(Options):
+    seed: int = option(0, "Seed of the split and of training.", least=0, below=2**32)
+
+
+@dataclass(frozen=True)
+class AutoencoderSettings(Seeded):
+    dim: int = option(64, "Size of a character's code.", least=8, most=256)
+    epochs: float | None = option(None, "Passes over the glyphs.", above=0)
+    learning_rate: float = option(5e-3, "Adam's peak rate.", above=0)
+
+
+@dataclass(frozen=True)
+class TextSettings(Seeded):
+    holdout: float = option(0.1, "Share of rows kept for `glyph eval`; 0 trains on all.", least=0, below=1)
+    normalize: Literal["nfkc", "none"] = option("nfkc", "Unicode normalisation; the model remembers it.")
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(TextSettings):
+    class_weight: Literal["none", "balanced"] = option("none", "balanced gives rare labels equal weight.")
+
+
+@dataclass(frozen=True)
+class NetworkSettings(ClassifierSettings):
+    epochs: float | None = option(None, "Passes over the corpus.", above=0)
+    learning_rate: float | None = option(None, "Adam's peak rate.", above=0)
+
+
+@dataclass(frozen=True)
+class HybridSettings(NetworkSettings):
+    fast: bool = option(False, "Leave the network out.")
+    lookalikes: bool = option(True, "Read look-alike characters as the training text would spell them.")
+
+
+@dataclass(frozen=True)
+class ClcnnSettings(NetworkSettings):
+    wildcard: float = option(0.2, "Chance that a character is blanked in training.", least=0, below=1)
+    arch: Literal["wide", "deep"] = option("wide", "One wide layer, or the paper's deep stack.")
+    embedding: Literal["cae", "pca", "lookup", "unicode"] = option("cae", "What stands for a character.")
+    dim: int = option(64, "Size of pca and lookup codes.", least=8, most=256)
+    window: int | None = option(None, "Characters that the network reads at once.", least=3, most=100_000)
+
+
+@dataclass(frozen=True)
+class VectorSettings(TextSettings):
+    tokenizer: Tokenizer = option("mecab", _TOKENIZER_HELP)
+    dim: int = option(200, "Size of a word vector.", least=8, most=1024)
+    epochs: int | None = option(None, "Passes over the text.", least=1)
+    min_count: int | None = option(None, "Rarer words get their vectors from subwords alone.", least=1)
+
+
+@dataclass(frozen=True)
+class TitleSettings(NetworkSettings):
+    tokenizer: Tokenizer | None = option(
+        None, f"{_TOKENIZER_HELP} By default, that of the vectors, or mecab."
+    )
+    level_transfer: bool = option(
+        True, "Start each level from the one above; without it, the paper's CNN(Full)."
+    )
+
+
+@dataclass(frozen=True)
+class BaselineSettings(ClassifierSettings):
+    method: BaselineMethod = option("char-svm", "Which baseline to train.")
+    top: int | None = option(None, "Keep only this many of the most frequent features.", least=1)
+    topics: int | None = option(None, "Topics of lsi and lda.", least=1, most=5000)
+    c: float | None = option(None, "Inverse strength of the regulariser.", above=0)
+    epochs: int | None = option(None, "Passes of fasttext and lda.", least=1)
+    tokens: Literal["chars", "words"] = option("chars", "What fasttext reads.")
+
+
+@dataclass(frozen=True)
+class DecisionOptions(Options):
+    """How scores become labels, for any model."""
+
+    rule: Literal["best", "descend"] = option(
+        "best", "best ranks whole paths; descend decides level by level."
+    )
+    threshold: float | None = option(
+        None, "Score that a label needs, instead of the tuned ones.", least=0, most=1
+    )
+    backoff: bool = option(False, "Answer with the parent when no child is confident.")
+    top: int | None = option(None, "Give this many best labels, whatever the rule.", least=1)
+    min_score: float = option(0.0, "Drop labels that score lower, which may leave none.", least=0, most=1)
