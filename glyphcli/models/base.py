@@ -1,0 +1,102 @@
+"""What every model is: an artifact that scores texts.
+
+Training produces an `Artifact`, and a model is only ever built from one, so a model that has just
+been trained and the same model loaded from disk cannot differ.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glyphcli.artifacts import Artifact
+from glyphcli.compiled import small_job, thread_count, thread_map
+from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import GlyphError
+from glyphcli.models.decision import Decision, decide
+from glyphcli.settings import DecisionOptions
+
+# Texts are scored in chunks of about this many characters, which bounds memory.
+_CHUNK_CHARACTERS = 250_000
+# A row costs as much as this many characters more; less work than the second is not worth a thread.
+_ROW_CHARACTERS, _THREAD_CHARACTERS = 30, 20_000
+
+
+class Model(ABC):
+    # Whether `_score` may run in several threads, and gains by it.
+    _threaded = True
+    # Interpreting the kernels over this many characters takes as long as loading numba.
+    _interpretable_characters = 200
+
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.settings: dict[str, Any] = artifact.meta["settings"]
+        labels = artifact.meta["labels"]
+        self.tree = LabelTree(tuple(labels["classes"]), labels["multi_label"], labels["separator"])
+        self.read_options = ReadOptions(**artifact.meta["origin"]["options"])
+        self.classes_ = np.array(self.tree.classes, dtype=object)
+
+    @abstractmethod
+    def _score(self, texts: list[str]) -> np.ndarray:
+        """Probabilities, texts × classes."""
+
+    def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
+        """A row for each text and a column for each of `classes_`. Rows sum to 1 unless multi-label."""
+        texts = as_texts(texts)
+        if not texts:
+            return np.zeros((0, len(self.classes_)), np.float32)
+        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _ROW_CHARACTERS)
+        threads = min(thread_count(), ends[-1] // _THREAD_CHARACTERS + 1) if self._threaded else 1
+        count = threads * -(-ends[-1] // (threads * _CHUNK_CHARACTERS))
+        cuts = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")).tolist()
+        chunks = [texts[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        with small_job(ends[-1] / self._interpretable_characters):
+            scores = thread_map(self._score, chunks) if threads > 1 else list(map(self._score, chunks))
+        return np.concatenate(scores).astype(np.float32, copy=False)
+
+    def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
+        """Each text's labels with their scores, best first. A blank text gets none."""
+        texts = as_texts(texts)
+        return self.decide_from(texts, self.predict_proba(texts), options)
+
+    def decide_from(
+        self, texts: list[str], scores: np.ndarray, options: DecisionOptions | None = None
+    ) -> list[Decision]:
+        """`decide`, for a caller that already has `predict_proba(texts)`."""
+        decisions = decide(
+            scores, self.tree, self.artifact.arrays["thresholds"], options or DecisionOptions()
+        )
+        return [decision if text.strip() else [] for text, decision in zip(texts, decisions, strict=True)]
+
+    def predict(self, texts: Iterable[str]) -> list[str] | list[list[str]]:
+        """A label for each text (`""` for a blank one) or, from a multi-label model, a list of labels."""
+        texts = as_texts(texts)
+        if self.tree.multi_label:
+            return [[label for label, _ in decision] for decision in self.decide(texts)]
+        best = self.classes_[self.predict_proba(texts).argmax(axis=1)].tolist()
+        return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
+
+    def reading(self, text: str) -> str | None:
+        """`text`, normalised, with look-alikes replaced; None from a model that replaces none."""
+        return None
+
+    def save(self, path: str | Path) -> None:
+        self.artifact.save(Path(path))
+
+    def __reduce__(self) -> tuple[type, tuple[Artifact]]:
+        return type(self), (self.artifact,)
+
+
+def as_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str | bytes):
+        raise GlyphError("Pass a list of texts, not one text: predict([text]).")
+    if getattr(texts, "ndim", 1) != 1:
+        raise GlyphError("Pass one column of texts, not a table.")
+    texts = list(texts)
+    if not all(issubclass(kind, str) for kind in set(map(type, texts))):
+        row = next(row for row, text in enumerate(texts) if not isinstance(text, str))
+        raise GlyphError(f"Text {row} is {texts[row]!r}, not a string. Replace missing values with ''.")
+    return texts

@@ -1,0 +1,136 @@
+"""Training a character CNN. Window, batch and steps follow from the corpus's size."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from glyphcli.artifacts import Arrays, Artifact, nested
+from glyphcli.console import note
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.text import CODE_POINTS, Ragged, code_points, distinct
+from glyphcli.glyphs.codes import CodeTable, load_codes
+from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+from glyphcli.glyphs.pca import Pca
+from glyphcli.models.clcnn.characters import CharacterVectors
+from glyphcli.models.decision import probabilities
+from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
+from glyphcli.models.network.layers import DeepNetwork, TokenTable, WideNetwork
+from glyphcli.models.task import Task
+from glyphcli.settings import ClcnnSettings, RunOptions
+from glyphcli.training import Plan, seeded, weights_of
+
+
+@dataclass
+class CharacterData:
+    """A task's texts as ids into one table of vectors."""
+
+    vectors: CharacterVectors
+    # The character of each id from 1 on.
+    points: np.ndarray
+    examples: Examples
+    watched: Examples
+
+    @classmethod
+    def build(cls, task: Task, points: Ragged, held_out: Ragged, table: CodeTable | None) -> "CharacterData":
+        counts = np.bincount(points.values)
+        alphabet = np.flatnonzero(counts).astype(np.int32)
+        vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet])
+        # The training alphabet comes first, so that held-out rows cannot shift its ids.
+        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.values, CODE_POINTS), alphabet)])
+        ids = np.zeros(CODE_POINTS, np.int32)
+        ids[tokens] = np.arange(1, len(tokens) + 1)
+        tree = task.tree
+        examples = Examples(points.with_values(ids[points.values]), task.targets, tree.multi_label)
+        watched = Examples(
+            held_out.with_values(ids[held_out.values]), tree.targets(task.held_out.labels), tree.multi_label
+        )
+        return cls(vectors, tokens, examples, watched)
+
+    def table(self, *, trainable: bool) -> TokenTable:
+        return TokenTable(np.pad(self.vectors(self.points), ((1, 0), (0, 0))), trainable=trainable)
+
+    def export(self, network: nn.Module, window: int) -> tuple[dict[str, Any], Arrays]:
+        """The trained network's header and arrays."""
+        weights = weights_of(network)
+        alphabet = self.vectors.alphabet
+        trained = weights.pop("table.vectors")[1 : len(alphabet) + 1]
+        learned = self.vectors.learned + (trained - self.vectors(alphabet))
+        vectors = replace(self.vectors, learned=learned.astype(np.float16))
+        # Characters outside the training alphabet can be a little longer; the scorer clips beyond that.
+        longest = 1.5 * max(float(np.linalg.norm(trained, axis=1).max()), math.sqrt(trained.shape[1]))
+        arrays = nested("network", weights) | nested("characters", vectors.to_arrays())
+        return {"window": window, "longest_vector": longest}, arrays
+
+
+def table_for(
+    settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | None = None
+) -> CodeTable | None:
+    """The fixed codes that `settings.embedding` asks for. Inputs that are None are the built-in ones."""
+    if settings.embedding == "cae":
+        return load_codes(cae)
+    if settings.embedding != "pca":
+        return None
+    images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["all"])
+    return CodeTable.standardised(
+        images.codepoints, Pca.fit(images.images, settings.dim).encode(images.images)
+    )
+
+
+def train_clcnn(
+    corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table: CodeTable | None
+) -> Artifact:
+    """`table` holds the codes of the cae and pca embeddings; the other two need none."""
+    task = Task.prepare(corpus, settings)
+    points, held_out = (code_points(rows.texts, settings.normalize) for rows in (task.rows, task.held_out))
+    learned = settings.embedding == "lookup"
+    if learned:
+        table = CodeTable.empty(settings.dim)
+    elif table is not None:
+        _note_missing(table, points)
+    data = CharacterData.build(task, points, held_out, table)
+    if learned:
+        start = np.random.default_rng(settings.seed).normal(size=data.vectors.learned.shape)
+        data.vectors = replace(data.vectors, learned=start.astype(np.float16))
+
+    classes, validation = len(task.tree.classes), task.threshold_rows()
+    network: nn.Module
+    with seeded(settings.seed):
+        if settings.arch == "wide":
+            recipe = _wide_recipe(points, settings)
+            network = WideNetwork(data.table(trainable=learned), 1024, [classes], dropout=0.1)
+        else:
+            recipe = _deep_recipe(points, settings)
+            network = DeepNetwork(data.table(trainable=learned), recipe.window, classes)
+        recipe = replace(recipe, balanced=task.balanced)
+        logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
+    shape, arrays = data.export(network, recipe.window)
+    scores = probabilities(logits, task.tree.multi_label)
+    return task.artifact("clcnn", {"network": shape, "curve": curve}, arrays, validation, scores)
+
+
+def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
+    window = settings.window or window_for(points)
+    batch, steps = batch_and_steps(points, window, 20, settings.epochs)
+    plan = Plan("CLCNN", steps, settings.learning_rate or 1e-3, 0.2, {"table.vectors": 10.0})
+    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.1)
+
+
+def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
+    window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), 9, 128))
+    batch, steps = batch_and_steps(points, window, 4, settings.epochs)
+    # A smaller batch than the wide network's, because this one can afford so few passes.
+    steps, batch = math.ceil(steps * batch / min(batch, 32)), min(batch, 32)
+    plan = Plan("Deep CLCNN", steps, settings.learning_rate or 7e-4, 0.05, {"table.vectors": 20.0})
+    return Recipe(plan, window, batch, settings.wildcard)
+
+
+def _note_missing(table: CodeTable, points: Ragged) -> None:
+    missing = table.missing(distinct(points.values, CODE_POINTS))
+    if missing:
+        note(
+            f"{len(missing):,} characters have no glyph code and are read as wildcards: {''.join(missing[:20])}"
+        )

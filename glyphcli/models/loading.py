@@ -1,0 +1,33 @@
+"""Opening a model of any kind, importing only what that kind needs."""
+
+from pathlib import Path
+
+from glyphcli.artifacts import MODEL_KINDS, Artifact, load_artifact, reading
+from glyphcli.models.base import Model
+
+
+def load(path: str | Path) -> Model:
+    """The model saved at `path`. No code from the file is ever run."""
+    artifact = load_artifact(Path(path), *MODEL_KINDS)
+    with reading(Path(path)):
+        return model_of(artifact)
+
+
+def model_of(artifact: Artifact) -> Model:
+    match artifact.kind:
+        case "hybrid":
+            from glyphcli.models.hybrid.model import HybridModel
+
+            return HybridModel(artifact)
+        case "clcnn":
+            from glyphcli.models.clcnn.model import ClcnnModel
+
+            return ClcnnModel(artifact)
+        case "title":
+            from glyphcli.models.title.model import TitleModel
+
+            return TitleModel(artifact)
+        case _:
+            from glyphcli.models.baselines.model import BaselineModel
+
+            return BaselineModel(artifact)

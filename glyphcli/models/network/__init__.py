@@ -1,0 +1,1 @@
+"""The convolutional networks that the character, title and recommended models share."""

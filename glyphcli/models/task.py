@@ -1,0 +1,73 @@
+"""What every trainer starts from: the training rows, their targets, and a record of where they came from."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from glyphcli.artifacts import Arrays, Artifact
+from glyphcli.console import note
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.split import hold_out, validation_folds
+from glyphcli.errors import require
+from glyphcli.models.decision import tune_thresholds
+from glyphcli.settings import ClassifierSettings
+
+
+@dataclass(frozen=True)
+class Task:
+    settings: ClassifierSettings
+    tree: LabelTree
+    rows: Corpus
+    # For learning curves only: nothing may be fitted, tuned or stopped on these.
+    held_out: Corpus
+    held_out_numbers: np.ndarray
+
+    @classmethod
+    def prepare(cls, corpus: Corpus, settings: ClassifierSettings, seen: np.ndarray | None = None) -> "Task":
+        """`seen` are the fingerprints of texts that an input of this training was fitted on."""
+        tree = LabelTree.infer(corpus)
+        held = hold_out(corpus, settings.holdout, settings.seed, seen)
+        rows = corpus.take(np.flatnonzero(~held)) if held.any() else corpus
+        require(
+            any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column."
+        )
+        note(f"{corpus.name}: {tree.describe()}; training on {len(rows):,} rows, {held.sum():,} held out.")
+        numbers = np.flatnonzero(held).astype(np.int32)
+        return cls(settings, tree, rows, corpus.take(numbers), numbers)
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return self.tree.targets(self.rows.labels)
+
+    @property
+    def balanced(self) -> bool:
+        return self.settings.class_weight == "balanced"
+
+    def threshold_rows(self) -> np.ndarray:
+        """The validation rows of a model that has only thresholds to tune; one label a row needs none."""
+        if not self.tree.multi_label:
+            return np.zeros(len(self.rows), bool)
+        return validation_folds(self.rows, 0.15, self.settings.seed)[0]
+
+    def artifact(
+        self, kind: str, meta: dict[str, Any], arrays: Arrays, validation: np.ndarray, scores: np.ndarray
+    ) -> Artifact:
+        """A trainer's results with what all models carry. `scores` are probabilities of the `validation` rows."""
+        origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
+        thresholds = np.full(len(self.tree.classes), 0.5)
+        if self.tree.multi_label:
+            thresholds = tune_thresholds(scores, self.targets[validation], self.targets.sum(axis=0))
+        common = {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
+        return Artifact(
+            kind, common | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers}
+        )
+
+
+def class_weights(targets: np.ndarray) -> np.ndarray:
+    """A weight for each row, with mean 1, under which every class weighs the same."""
+    inverse = 1 / np.maximum(targets.sum(axis=0), 1)
+    weights = (targets @ inverse.astype(np.float32)) / np.maximum(targets.sum(axis=1), 1)
+    return (weights / weights.mean()).astype(np.float32)
