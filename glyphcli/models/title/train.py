@@ -1,0 +1,151 @@
+"""Training a title model: a level at a time, each from the embedding and convolutions of the last."""
+
+import math
+import sys
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from glyphcli.artifacts import Arrays, Artifact, load_artifact, nested, part, read_header
+from glyphcli.console import note
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.split import fingerprints
+from glyphcli.corpus.text import Ragged
+from glyphcli.errors import require
+from glyphcli.models.decision import probabilities
+from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
+from glyphcli.models.network.layers import TokenTable, WideNetwork
+from glyphcli.models.task import Task
+from glyphcli.models.title.model import tokenizer_of, word_ids
+from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
+from glyphcli.training import Plan, seeded, set_weights, weights_of
+from glyphcli.words.downloaded import read_downloaded
+from glyphcli.words.tokenizer import Tokenizer
+from glyphcli.words.vectors import WordVectors
+
+WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.4
+# A model remembers the fingerprints of at most this many texts, which is 12 MB.
+_MOST_SEEN = 1_500_000
+
+
+@dataclass(frozen=True)
+class TitleInputs:
+    vectors: Path | None = None
+    fine_tune: Path | None = None
+    user_dictionary: Path | None = None
+
+
+def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs: TitleInputs) -> Artifact:
+    start = _starting_artifact(inputs)
+    tokenizer = _tokenizer(settings, inputs, start)
+    seen = start.arrays["seen"] if start else np.zeros(0, np.int64)
+    task = Task.prepare(corpus, replace(settings, tokenizer=tokenizer.name), seen)  # type: ignore[arg-type]
+
+    documents, held_out = _split(tokenizer, task.rows.texts), _split(tokenizer, task.held_out.texts)
+    words = [word for word, _ in Counter(chain.from_iterable(documents)).most_common()]
+    require(words, f"{corpus.name} has no words. Check --text-column.")
+    vectors = _vectors(start, inputs, documents, words, settings)
+    all_words = list(dict.fromkeys(chain(words, *held_out)))
+    tokens, held_tokens = word_ids(documents, all_words), word_ids(held_out, all_words)
+
+    shared = {"table.vectors": np.pad(vectors(all_words), ((1, 0), (0, 0)))}
+    if start and start.kind == "title":
+        shared |= _transferable(part("network", start.arrays))
+    validation, deepest = task.threshold_rows(), task.tree.depth
+    for level in range(1 if settings.level_transfer else deepest, deepest + 1):
+        tree = _tree_down_to(task.tree, corpus, level)
+        if len(tree.classes) < 2:
+            continue
+        examples, watched = (
+            Examples(ids, tree.targets([task.tree.cut(row, level) for row in rows.labels]), tree.multi_label)
+            for ids, rows in ((tokens, task.rows), (held_tokens, task.held_out))
+        )
+        recipe = title_recipe(tokens, settings, task.tree, level)
+        joining = validation
+        if level < deepest:  # validation rows must stay unseen until the last level has scored them
+            examples, joining = examples.take(np.flatnonzero(~validation)), validation[~validation]
+        with seeded(settings.seed + level):
+            table = TokenTable(shared["table.vectors"], trainable=True)
+            network = WideNetwork(table, FILTERS, [*HIDDEN, len(tree.classes)], DROPOUT, WIDTHS)
+            set_weights(network, shared, strict=False)
+            logits, curve = fit(network, examples, recipe, run, joining, watched)
+        weights = weights_of(network)
+        shared = _transferable(weights)
+
+    trained = weights.pop("table.vectors")[1 : len(words) + 1]
+    vectors = vectors.updated(words, trained)
+    longest = float(np.linalg.norm(vectors.vectors.astype(np.float32), axis=1).max())
+    arrays = nested("network", weights) | vectors.to_arrays()
+    arrays["user_dictionary"] = np.frombuffer(tokenizer.user_dictionary, np.uint8)
+    arrays["seen"] = np.concatenate([fingerprints(task.rows.texts), seen])[:_MOST_SEEN]
+    meta = {"network": {"window": recipe.window, "longest_vector": longest}, "curve": curve}
+    return task.artifact("title", meta, arrays, validation, probabilities(logits, task.tree.multi_label))
+
+
+def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level: int) -> Recipe:
+    window = window_for(tokens)
+    # Label smoothing lets a softmax train longer before it overfits.
+    batch, steps = batch_and_steps(tokens, window, 13 if tree.multi_label else 20, settings.epochs)
+    if level < tree.depth:  # a long stay on a coarse level erases what tells its children apart
+        steps = math.ceil(0.15 * steps)
+    title = f"Title CNN, level {level}" if tree.depth > 1 else "Title CNN"
+    plan = Plan(title, steps, settings.learning_rate or 1.3e-3, 0.05, {"table.vectors": 10.0})
+    balanced = settings.class_weight == "balanced"
+    return Recipe(
+        plan, window, batch, wildcard=0.25, balanced=balanced, repeat_rare=not balanced, smoothing=0.2
+    )
+
+
+def _starting_artifact(inputs: TitleInputs) -> Artifact | None:
+    """The coarse model, or else glyph's own vectors. Either brings words, a tokenizer and the texts it saw."""
+    if inputs.fine_tune:
+        if inputs.vectors:
+            note(f"{inputs.fine_tune} carries its own vectors, so {inputs.vectors} is not read.")
+        return load_artifact(inputs.fine_tune, "title")
+    if inputs.vectors and (inputs.vectors.suffix in (".npz", ".pt") or read_header(inputs.vectors)):
+        return load_artifact(inputs.vectors, "vectors")
+    return None
+
+
+def _tokenizer(settings: TitleSettings, inputs: TitleInputs, start: Artifact | None) -> Tokenizer:
+    inherited = tokenizer_of(start) if start else Tokenizer("mecab", settings.normalize)
+    tokenizer = Tokenizer(settings.tokenizer or inherited.name, settings.normalize, inherited.user_dictionary)
+    return tokenizer.with_dictionary(inputs.user_dictionary)
+
+
+def _split(tokenizer: Tokenizer, texts: list[str]) -> list[list[str]]:
+    """Words interned, so that a large corpus holds each spelling once."""
+    batches = (tokenizer.split(texts[first : first + 1_000]) for first in range(0, len(texts), 1_000))
+    return [list(map(sys.intern, words)) for batch in batches for words in batch]
+
+
+def _vectors(
+    start: Artifact | None,
+    inputs: TitleInputs,
+    documents: list[list[str]],
+    words: list[str],
+    settings: TitleSettings,
+) -> WordVectors:
+    if start:
+        return WordVectors.from_arrays(start.arrays)
+    if inputs.vectors:
+        return read_downloaded(inputs.vectors, words, settings.normalize)
+    from glyphcli.words.skipgram import skipgram
+
+    return skipgram([documents], VectorSettings(seed=settings.seed), threads=1)  # one thread repeats exactly
+
+
+def _transferable(weights: Arrays) -> Arrays:
+    """The embedding and the convolutions; dense layers always start afresh."""
+    return {name: array for name, array in weights.items() if not name.startswith("dense.")}
+
+
+def _tree_down_to(tree: LabelTree, corpus: Corpus, level: int) -> LabelTree:
+    if level == tree.depth:
+        return tree
+    classes = {label for row in set(corpus.labels) for label in tree.cut(row, level)}
+    return replace(tree, classes=tuple(sorted(classes)))

@@ -1,0 +1,120 @@
+"""Training fastText vectors with gensim. Text is segmented once to a scratch file, which all cores read."""
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim.models import FastText
+from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.fasttext_inner import ft_hash_bytes
+
+from glyphcli.artifacts import Artifact
+from glyphcli.compiled import thread_count
+from glyphcli.console import note, progress
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.plain import stream_texts
+from glyphcli.corpus.split import fingerprints, positions
+from glyphcli.errors import require
+from glyphcli.settings import VectorSettings
+from glyphcli.words.tokenizer import Tokenizer
+from glyphcli.words.vectors import WordVectors, most_words
+
+# gensim silently drops the words of a line after the 10,000th.
+_LINE_WORDS = 1_000
+# Below this, one thread is quick enough, and gives repeatable vectors.
+_WORDS_FOR_THREADS = 200_000
+
+
+def train_vectors(
+    paths: Sequence[Path], options: ReadOptions, settings: VectorSettings, user_dictionary: Path | None
+) -> Artifact:
+    """Vectors from plain text or corpora, leaving out the texts that the same seed and holdout keep for testing."""
+    tokenizer = Tokenizer(settings.tokenizer, settings.normalize).with_dictionary(user_dictionary)
+    seen = []
+
+    def batches() -> Iterator[list[str]]:
+        for texts in (texts for path in paths for texts in stream_texts(path, options)):
+            prints = fingerprints(texts)
+            kept = positions(prints, settings.seed) >= settings.holdout
+            seen.append(prints[kept])
+            yield [text for text, keep in zip(texts, kept, strict=True) if keep]
+
+    vectors = skipgram(map(tokenizer.split, batches()), settings, thread_count())
+    arrays = {
+        "seen": np.unique(np.concatenate(seen)),
+        "user_dictionary": np.frombuffer(tokenizer.user_dictionary, np.uint8),
+    }
+    origin = {"path": ", ".join(str(path.resolve()) for path in paths)}
+    return Artifact("vectors", {"settings": asdict(settings), "origin": origin}, vectors.to_arrays() | arrays)
+
+
+def skipgram(batches: Iterable[list[list[str]]], settings: VectorSettings, threads: int) -> WordVectors:
+    with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
+        path = Path(folder, "words.txt")
+        count = _write_words(batches, path)
+        require(count, "There are no words to learn vectors from. Give some text, or lower --holdout.")
+        model = FastText(
+            sg=1,
+            vector_size=settings.dim,
+            min_n=1,
+            max_n=3,
+            bucket=int(np.clip(count, 10_000, 300_000)),
+            min_count=settings.min_count or int(np.clip(math.log10(count) - 3.5, 1, 5)),
+            max_vocab_size=2_000_000,
+            max_final_vocab=most_words(settings.dim),
+            alpha=0.05,
+            sample=1e-4 if count > 1_000_000 else 1e-3,
+            epochs=settings.epochs or int(np.clip(1.5 * (1e8 / count) ** 0.4, 3, 30)),
+            workers=threads if count > _WORDS_FOR_THREADS else 1,
+            seed=settings.seed,
+        )
+        model.build_vocab(corpus_file=str(path))
+        require(len(model.wv), f"No word occurs {model.min_count} times. Lower --min-count.")
+        note(f"Learning vectors for {len(model.wv):,} words from a text of {count:,}.")
+        with progress("Word vectors", model.epochs) as report:
+            epochs = [_EpochReporter(report)]
+            model.train(
+                corpus_file=str(path),
+                total_words=model.corpus_total_words,
+                epochs=model.epochs,
+                callbacks=epochs,
+            )
+    return from_gensim(model.wv, model.wv.index_to_key)
+
+
+def from_gensim(source: Any, words: list[str]) -> WordVectors:
+    """`words` and their subwords, out of gensim's `FastTextKeyedVectors`."""
+
+    def vectors_of(subwords: list[str]) -> np.ndarray:
+        return source.vectors_ngrams[
+            [ft_hash_bytes(subword.encode()) % source.bucket for subword in subwords]
+        ]
+
+    if not source.bucket or source.max_n < 1:
+        known = [word for word in words if word in source.key_to_index]
+        return WordVectors.build(known, source[known])
+    return WordVectors.build(words, source[words], (source.min_n, source.max_n), vectors_of)
+
+
+def _write_words(batches: Iterable[list[list[str]]], path: Path) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        for words in (words for batch in batches for words in batch):
+            count += len(words)
+            file.writelines(
+                f"{' '.join(words[n : n + _LINE_WORDS])}\n" for n in range(0, len(words), _LINE_WORDS)
+            )
+    return count
+
+
+class _EpochReporter(CallbackAny2Vec):
+    def __init__(self, report: Any) -> None:
+        self._report, self._done = report, 0
+
+    def on_epoch_end(self, model: FastText) -> None:
+        self._done += 1
+        self._report(self._done, "skip-gram")

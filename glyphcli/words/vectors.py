@@ -1,0 +1,109 @@
+"""Word vectors as a model keeps them: a table of words, and one of subwords for all other words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from glyphcli.artifacts import Arrays, pack_strings, unpack_strings
+
+# Both tables together, as float16. It keeps a title model under 100 MB.
+_BYTES = 72_000_000
+_SUBWORD_SHARE = 0.35
+_LONGEST_WORD = 64
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    words: list[str]  # the most useful first
+    vectors: np.ndarray
+    subwords: list[str]
+    subword_vectors: np.ndarray
+    subword_lengths: tuple[int, int]
+
+    @classmethod
+    def build(
+        cls,
+        words: list[str],
+        vectors: np.ndarray,
+        lengths: tuple[int, int] = (1, 3),
+        vectors_of_subwords: Callable[[list[str]], np.ndarray] | None = None,
+    ) -> "WordVectors":
+        """Without `vectors_of_subwords`, a subword gets the mean of the words that hold it."""
+        dim = vectors.shape[1]
+        words, vectors = words[: most_words(dim)], vectors[: most_words(dim)]
+        counts = Counter(subword for word in words for subword in _subwords(word, lengths))
+        subwords = [subword for subword, _ in counts.most_common(int(_BYTES * _SUBWORD_SHARE) // (2 * dim))]
+        if vectors_of_subwords:
+            table = vectors_of_subwords(subwords)
+        else:
+            rows = {subword: row for row, subword in enumerate(subwords)}
+            table = np.zeros((len(subwords), dim), np.float32)
+            for word, vector in zip(words, vectors, strict=True):
+                table[[rows[subword] for subword in _subwords(word, lengths) if subword in rows]] += vector
+            table /= np.array([counts[subword] for subword in subwords], np.float32)[:, None]
+        # Centred and scaled, as the network wants them. Subwords are averaged, so they shift alike.
+        mean = vectors.mean(axis=0)
+        spread = (vectors - mean).std() + 1e-9
+        vectors, table = (((values - mean) / spread).astype(np.float16) for values in (vectors, table))
+        return cls(words, vectors, subwords, table, lengths)
+
+    @property
+    def dim(self) -> int:
+        return self.vectors.shape[1]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def _subword_rows(self) -> dict[str, int]:
+        return {subword: row for row, subword in enumerate(self.subwords)}
+
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        """(words, dim). An unknown word is the mean of its known subwords, or zero."""
+        rows = np.array([self.rows.get(word, -1) for word in words], np.int64)
+        vectors = self.vectors[rows].astype(np.float32)
+        for nth in np.flatnonzero(rows < 0):
+            found = map(self._subword_rows.get, _subwords(words[nth], self.subword_lengths))
+            parts = [row for row in found if row is not None]
+            vectors[nth] = self.subword_vectors[parts].sum(axis=0, dtype=np.float32) / max(len(parts), 1)
+        return vectors
+
+    def updated(self, words: list[str], vectors: np.ndarray) -> "WordVectors":
+        """With these words first, and then as many of the others as fit."""
+        given, limit = set(words), most_words(self.dim)
+        others = [row for row, word in enumerate(self.words) if word not in given]
+        merged = np.concatenate([vectors.astype(np.float16), self.vectors[others]])
+        return replace(
+            self, words=(words + [self.words[row] for row in others])[:limit], vectors=merged[:limit]
+        )
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "words": pack_strings(self.words),
+            "vectors": self.vectors,
+            "subwords": pack_strings(self.subwords),
+            "subword_vectors": self.subword_vectors,
+            "subword_lengths": np.array(self.subword_lengths),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "WordVectors":
+        words, subwords = unpack_strings(arrays["words"]), unpack_strings(arrays["subwords"])
+        shortest, longest = arrays["subword_lengths"].tolist()
+        return cls(words, arrays["vectors"], subwords, arrays["subword_vectors"], (shortest, longest))
+
+
+def most_words(dim: int) -> int:
+    return min(int(_BYTES * (1 - _SUBWORD_SHARE)) // (2 * dim), 200_000)
+
+
+def _subwords(word: str, lengths: tuple[int, int]) -> Iterator[str]:
+    """fastText's character n-grams; a boundary mark alone is none."""
+    marked = f"<{word[:_LONGEST_WORD]}>"
+    for length in range(max(lengths[0], 1), lengths[1] + 1):
+        edge = int(length == 1)
+        yield from (marked[start : start + length] for start in range(edge, len(marked) - length + 1 - edge))
