@@ -1,0 +1,32 @@
+"""Training a baseline, with the same split and the same tuned thresholds as every other model."""
+
+import numpy as np
+
+from glyphcli.artifacts import Arrays, Artifact
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.text import code_points
+from glyphcli.models.baselines.model import library_of
+from glyphcli.models.decision import probabilities
+from glyphcli.models.task import Task
+from glyphcli.settings import BaselineSettings
+
+# Documents that are typically longer than this are few, and train better as many windows.
+_LONG_DOCUMENT = 3_000
+
+
+def train_baseline(corpus: Corpus, settings: BaselineSettings) -> Artifact:
+    task, library = Task.prepare(corpus, settings), library_of(settings)
+
+    def fit(rows: np.ndarray) -> Arrays:
+        texts = task.rows.take(rows).texts
+        if np.median([len(text) for text in texts]) > _LONG_DOCUMENT:
+            windows, owners = code_points(texts).windows(library.WINDOW)
+            texts, rows = windows.strings(), rows[owners]
+        return library.fit(texts, task.targets[rows], task.tree.multi_label, settings)
+
+    validation = task.threshold_rows()
+    scores = np.zeros((0, len(task.tree.classes)))
+    if validation.any():
+        logits = library.scorer(fit(np.flatnonzero(~validation)), settings)
+        scores = probabilities(logits(task.rows.take(np.flatnonzero(validation)).texts), multi_label=True)
+    return task.artifact("baseline", {}, fit(np.arange(len(task.rows))), validation, scores)
