@@ -1,0 +1,63 @@
+"""From the SVM's margins and the network's logits to calibrated probabilities.
+
+Logits are a weighted sum of a few terms. The weights maximise the likelihood of validation rows,
+pulled towards usual values so that a handful of rows cannot do harm.
+"""
+
+import numpy as np
+
+from glyphcli.models.decision import probabilities
+
+# Of the terms in `_terms`, without the network and with it.
+_USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.35)}
+_PULL = (1.0, 2.0, 2.0, 2.0, 5.0, 30.0, 1.0, 60.0)
+_BENDS = (-0.7, -0.3, 0.3)
+
+
+def blend(
+    weights: np.ndarray, margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None
+) -> np.ndarray:
+    logits = np.zeros_like(margins)
+    for weight, term in zip(weights.tolist(), _terms(margins, log_shares, network), strict=True):
+        logits += weight * term
+    return logits
+
+
+def fit_blend(
+    margins: np.ndarray,
+    log_shares: np.ndarray,
+    network: np.ndarray | None,
+    targets: np.ndarray,
+    multi_label: bool,
+) -> np.ndarray:
+    """Newton's method, with steps halved until they help."""
+    usual = np.array(_USUAL[network is not None])
+    pull = np.array(_PULL[: len(usual)])
+    terms = np.stack(
+        np.broadcast_arrays(*_terms(margins, log_shares, network)), axis=2
+    )  # (rows, classes, terms)
+
+    def loss(weights: np.ndarray) -> float:
+        chances = probabilities(terms @ weights, multi_label)
+        right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets]
+        return -np.log(right + 1e-12).sum() + pull @ (weights - usual) ** 2 / 2
+
+    weights = usual
+    for _ in range(8 if len(margins) else 0):
+        chances = probabilities(terms @ weights, multi_label)
+        slope = np.tensordot(chances - targets, terms) + pull * (weights - usual)
+        centred = terms if multi_label else terms - np.einsum("rc,rct->rt", chances, terms)[:, None]
+        variances = chances * (1 - chances) if multi_label else chances
+        curvature = np.tensordot(centred * variances[:, :, None], centred, ((0, 1), (0, 1))) + np.diag(pull)
+        step, before = np.linalg.solve(curvature, slope), loss(weights)
+        trials = (weights - step / 2**halvings for halvings in range(6))
+        weights = next((trial for trial in trials if loss(trial) < before), weights)
+    return weights
+
+
+def _terms(margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None) -> list[np.ndarray]:
+    """The margin, bends in it, its lead, the class's log share of the rows, a constant, the network's logit."""
+    bends = [np.maximum(margins, np.float32(bend)) for bend in _BENDS]
+    lead = np.maximum(margins - margins.max(axis=1, keepdims=True), np.float32(-0.4))
+    terms = [margins, *bends, lead, log_shares, np.ones(1, np.float32)]
+    return terms if network is None else [*terms, network]

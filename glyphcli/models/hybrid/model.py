@@ -1,0 +1,70 @@
+"""Predicting with the recommended model, on NumPy and numba alone."""
+
+import numpy as np
+
+from glyphcli.artifacts import Artifact, part
+from glyphcli.corpus.text import Ragged, code_points
+from glyphcli.models.base import Model
+from glyphcli.models.clcnn.model import wide_scorer
+from glyphcli.models.decision import probabilities
+from glyphcli.models.hybrid.blend import blend
+from glyphcli.models.hybrid.linear import LinearModel
+from glyphcli.models.hybrid.ngrams import NgramIndex
+from glyphcli.models.hybrid.reading import Reader
+
+# The rest of the weight stays with the text as typed, in case the reading is wrong.
+_TRUST_IN_READING = 0.75
+# The network runs only where the n-grams leave more chance of error than this.
+_SURE = 0.07
+
+
+class HybridModel(Model):
+    _interpretable_characters = 1_500
+
+    def __init__(self, artifact: Artifact) -> None:
+        super().__init__(artifact)
+        arrays, meta = artifact.arrays, artifact.meta
+        index = NgramIndex(np.cumsum(arrays["key_steps"]))
+        weights = arrays["weights"] * np.float32(meta["weight_unit"])
+        self._linear = LinearModel(index, arrays["idf"].astype(np.float32), weights, meta["window"])
+        self._reader = None
+        if self.settings["lookalikes"]:
+            self._reader = Reader(index, arrays["counts"], part("characters", arrays), part("reader", arrays))
+        self._network = None if self.settings["fast"] else wide_scorer(artifact)
+
+    def reading(self, text: str) -> str:
+        return self._read(self._typed([text])).strings()[0]
+
+    def _typed(self, texts: list[str]) -> Ragged:
+        return code_points(texts, self.settings["normalize"], lower=True)
+
+    def _read(self, typed: Ragged) -> Ragged:
+        return self._reader.read(typed) if self._reader else typed
+
+    def _score(self, texts: list[str]) -> np.ndarray:
+        arrays, multi_label = self.artifact.arrays, self.tree.multi_label
+        typed = self._typed(texts)
+        read = self._read(typed)
+        changed = np.unique(
+            np.searchsorted(typed.offsets, np.flatnonzero(read.values != typed.values), "right") - 1
+        )
+        margins = self._linear.margins(read)
+        if len(changed):
+            margins[changed] += (1 - _TRUST_IN_READING) * (
+                self._linear.margins(typed.take(changed)) - margins[changed]
+            )
+        scores = probabilities(
+            blend(arrays["linear_blend"], margins, arrays["log_shares"], None), multi_label
+        )
+        if self._network is None:
+            return scores
+
+        doubt = np.minimum(scores, 1 - scores).sum(axis=1) if multi_label else 1 - scores.max(axis=1)
+        unsure = doubt > _SURE
+        unsure[changed] = True
+        rows = np.flatnonzero(unsure)
+        logits = self._network.logits(read.take(rows))
+        scores[rows] = probabilities(
+            blend(arrays["full_blend"], margins[rows], arrays["log_shares"], logits), multi_label
+        )
+        return scores

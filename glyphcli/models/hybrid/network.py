@@ -1,0 +1,61 @@
+"""The recommended model's network: a wide CLCNN on glyph codes, plus a learned residual for each character."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from glyphcli.artifacts import Arrays
+from glyphcli.corpus.text import Ragged, code_points
+from glyphcli.glyphs.codes import CodeTable
+from glyphcli.glyphs.lookalikes import Likeness
+from glyphcli.models.clcnn.train import CharacterData
+from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, window_for
+from glyphcli.models.network.layers import WideNetwork
+from glyphcli.models.task import Task
+from glyphcli.settings import HybridSettings, RunOptions
+from glyphcli.training import Plan, pick_device, seeded
+
+_FILTERS, _SWAPPED = 512, 0.08
+
+
+def fit_network(
+    task: Task,
+    settings: HybridSettings,
+    run: RunOptions,
+    points: Ragged,
+    glyphs: Arrays,
+    validation: np.ndarray,
+) -> tuple[dict[str, Any], Arrays, np.ndarray]:
+    """The network's header and arrays, and its logits for the `validation` rows."""
+    held_out = code_points(task.held_out.texts, settings.normalize, lower=True)
+    data = CharacterData.build(task, points, held_out, CodeTable.from_arrays(glyphs))
+    window = window_for(points)
+    batch, steps = batch_and_steps(points, window, 16, settings.epochs)
+    plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 8.0})
+    swap = _swapper(glyphs, data.vectors.alphabet, pick_device(run.device))
+    recipe = Recipe(plan, window, batch, wildcard=0.2, balanced=task.balanced, smoothing=0.1, augment=swap)
+    with seeded(settings.seed):
+        network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.3)
+        logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
+    shape, arrays = data.export(network, window)
+    return {"network": shape, "curve": curve}, arrays, logits
+
+
+def _swapper(
+    glyphs: Arrays, alphabet: np.ndarray, device: torch.device
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """Replaces some characters by ones that look like them, as OCR does."""
+    likeness, count = Likeness(glyphs, alphabet), min(5, len(alphabet))
+    batches = np.array_split(alphabet, len(alphabet) // 256 + 1)
+    nearest = np.concatenate(
+        [np.argpartition(-likeness(batch), count - 1, axis=1)[:, :count] for batch in batches]
+    )
+    neighbours = torch.tensor(np.pad(nearest + 1, ((1, 0), (0, 0))), device=device)
+
+    def swap(ids: torch.Tensor) -> torch.Tensor:
+        places = torch.randint(max(len(ids), 1), (int(_SWAPPED * len(ids)),), device=device)
+        return ids.index_put((places,), neighbours[ids[places], places % count])
+
+    return swap
