@@ -1,0 +1,79 @@
+"""The `glyph` command. A command takes options, makes one library call and writes the result.
+
+Heavy imports happen inside the commands, so that `glyph --help` answers at once.
+"""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from glyphcli import __version__, console
+from glyphcli.cli import data, evaluate, inspect, predict, prepare, train
+from glyphcli.cli.command import Quiet, Threads, apply_common, register
+from glyphcli.errors import GlyphError
+
+_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True, "pretty_exceptions_enable": False}
+app = typer.Typer(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}, **_PLAIN
+)  # type: ignore[arg-type]
+register(
+    app,
+    *(train.train, predict.predict, evaluate.eval_, evaluate.explain, data.check, evaluate.compare),
+    *(prepare.render, prepare.train_cae, prepare.embed, train.train_clcnn),
+    *(prepare.train_vectors, train.train_title, train.baseline),
+)
+inspect_app = typer.Typer(help="Look inside codes and models.", **_PLAIN)  # type: ignore[arg-type]
+register(inspect_app, inspect.neighbours, inspect.morph, inspect.reconstruct, inspect.filters, inspect.model)
+app.add_typer(inspect_app, name="inspect")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"glyph {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _glyph(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+    quiet: Quiet = False,
+    threads: Threads = None,
+) -> None:
+    """Classify Japanese, Chinese and Korean text by how its characters look.
+
+    Example: glyph train corpus.tsv && glyph eval
+    """
+    console.set_verbose(True)
+    apply_common(quiet, threads)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # As an exception, so that scratch files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="glyph")
+    except GlyphError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Out of memory. Use fewer rows, or a machine with more memory.")
+    except OSError as error:
+        _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {console.printable(message)}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python flushes again as it exits, and would report a full disk twice
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(2)

@@ -1,0 +1,125 @@
+"""Turning a function into a command.
+
+A parameter whose type is an `Options` dataclass becomes one option for each of its fields. Every
+command gains `--quiet` and `--threads`, and one that takes `settings` gains `--config`.
+"""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Annotated, Any, get_origin
+
+import typer
+
+from glyphcli import console
+from glyphcli.errors import require, suggest
+from glyphcli.files import write_text
+from glyphcli.options import Options, flag_of, read_yaml
+
+Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
+Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an input is left out.")]
+CorpusArgument = Annotated[Path, typer.Argument(help="A labelled file or folder; - is standard input.")]
+ModelArgument = Annotated[Path, typer.Argument(help="A trained model.")]
+Cae = Annotated[
+    Path | None, typer.Option(help="An autoencoder from `glyph train-cae`, instead of the built-in codes.")
+]
+Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address, or local.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
+ARTIFACTS = Path("artifacts")
+
+
+def register(app: typer.Typer, *functions: Callable[..., None]) -> None:
+    for function in functions:
+        app.command(function.__name__.strip("_").replace("_", "-"))(_expanded(function))
+
+
+def apply_common(quiet: bool, threads: int | None) -> None:
+    if quiet:
+        console.set_verbose(False)
+    if threads:
+        # The libraries read these when they are imported, which is later.
+        for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
+            os.environ[f"{library}_NUM_THREADS"] = str(min(threads, os.cpu_count() or 1))
+
+
+def emit(text: str, output: Path | None) -> None:
+    if output is None or str(output) == "-":
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    else:
+        write_text(output, text)
+
+
+def is_picture(output: Path) -> bool:
+    return output.suffix.lower() == ".png"
+
+
+def _expanded(function: Callable[..., None]) -> Callable[..., None]:
+    parameters = inspect.signature(function).parameters
+    groups = {
+        name: parameter.annotation
+        for name, parameter in parameters.items()
+        if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Options)
+    }
+    expanded = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, parameter in parameters.items()
+        if name not in groups
+    ]
+    # A method's own settings come before those that it inherits.
+    expanded += [_option(spec) for group in groups.values() for spec in _own_first(group)]
+    if "settings" in groups:
+        config = typer.Option(callback=_load_config, is_eager=True, help="A YAML file of these options.")
+        expanded.append(_parameter("config", Annotated[Path | None, config], None))
+    expanded += [_parameter("quiet", Quiet, False), _parameter("threads", Threads, None)]
+
+    @functools.wraps(function, assigned=("__name__", "__doc__"))
+    def command(*, quiet: bool, threads: int | None, config: Path | None = None, **values: Any) -> None:
+        apply_common(quiet, threads)
+        for name, group in groups.items():
+            values[name] = group(**{spec.name: values.pop(spec.name) for spec in fields(group)})
+        function(**values)
+
+    command.__signature__ = inspect.Signature(expanded)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in expanded}
+    return command
+
+
+def _own_first(group: type[Options]) -> list[Field]:
+    own = inspect.get_annotations(group)
+    return sorted(fields(group), key=lambda spec: spec.name not in own)
+
+
+def _option(spec: Field) -> inspect.Parameter:
+    flag, kind, default = flag_of(spec), spec.type, spec.default
+    if default is True:
+        flag = f"{flag}/--no-{flag[2:]}"
+    if get_origin(kind) is tuple:
+        kind, default = list[str] | None, None
+    return _parameter(spec.name, Annotated[kind, typer.Option(flag, help=spec.metadata["help"])], default)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+def _load_config(context: typer.Context, path: Path | None) -> Path | None:
+    """The file's values become the defaults, so the command line overrules them."""
+    if path is None:
+        return None
+    known = {max(p.opts, key=len).lstrip("-").replace("_", "-"): p for p in context.command.params}
+    context.default_map = {}
+    for key, value in read_yaml(path).items():
+        name = str(key).replace("_", "-")
+        require(name in known, f"{path}: unknown option '{key}'. {suggest(name, known)}")
+        several = known[name].multiple or known[name].nargs == -1
+        require(several or not isinstance(value, list | dict), f"{path}: '{key}' takes one value.")
+        values = [str(item) for item in (value if isinstance(value, list) else [value])]
+        if value is not None:
+            context.default_map[str(known[name].name)] = values if several else values[0]
+    return path

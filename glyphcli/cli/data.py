@@ -1,0 +1,29 @@
+"""The command that looks a corpus over before training."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glyphcli.cli.command import CorpusArgument, Output, emit
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.files import check_output
+
+
+def check(
+    corpus: CorpusArgument,
+    read: ReadOptions,
+    test: Annotated[Path | None, typer.Argument(help="A test file to compare it with.")] = None,
+    output: Output = None,
+) -> None:
+    """Show how a corpus was read, and what will hurt training.
+
+    Example: glyph check corpus.tsv test.tsv
+    """
+    from glyphcli.evaluation import tables
+    from glyphcli.evaluation.checks.report import check_corpus
+    from glyphcli.glyphs.embedded import read_any_corpus
+
+    check_output(output, [corpus, test])
+    findings = check_corpus(read_any_corpus(corpus, read), read_any_corpus(test, read) if test else None)
+    emit(tables.as_terminal(findings, styled=not output), output)

@@ -1,0 +1,150 @@
+"""Commands that judge models."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, is_picture
+from glyphcli.console import printable
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import require
+from glyphcli.files import check_output
+from glyphcli.settings import DecisionOptions
+
+
+def eval_(
+    read: ReadOptions,
+    decision: DecisionOptions,
+    models: Annotated[
+        list[Path] | None, typer.Argument(help="By default, every model in the work folder.")
+    ] = None,
+    data: Annotated[
+        list[Path] | None, typer.Option(help="A corpus to score on, not the held-out rows. Repeatable.")
+    ] = None,
+    report: Annotated[
+        Literal["table", "json", "markdown", "html"], typer.Option(help="The report's form.")
+    ] = "table",
+    per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
+    fail_under: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=100, help="Exit 1 if accuracy (multi-label: micro-F1) is below this: 0.85 or 85."
+        ),
+    ] = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Score models side by side.
+
+    Example: glyph eval model.npz --data test.tsv --report table
+    """
+    from glyphcli.artifacts import MODEL_KINDS
+    from glyphcli.cli.workdir import artifacts_in
+    from glyphcli.evaluation import report as reports
+    from glyphcli.evaluation import tables
+    from glyphcli.evaluation.evaluate import evaluate_files
+
+    models = models or artifacts_in(workdir, *MODEL_KINDS)
+    require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
+    check_output(output, [*models, *(data or ())])
+    results = evaluate_files(models, data or (), read, decision)
+    check_output(output, {Path(result.corpus.path) for result in results})
+    if report == "json":
+        text = reports.as_json(results)
+    elif report == "html":
+        from glyphcli.evaluation.html import as_html
+
+        text = as_html(results)
+    else:
+        shown = reports.as_tables(results, per_class=per_class)
+        text = (
+            tables.as_markdown(shown)
+            if report == "markdown"
+            else tables.as_terminal(shown, styled=not output)
+        )
+
+    least = (fail_under or 0) / (100 if fail_under and fail_under > 1 else 1)
+    failed = [result for result in results if result.headline < least]
+    # A failed check leaves no file, or Make would take the check as passed next time.
+    emit(text, None if failed else output)
+    for result in failed:
+        message = f"{result.model_name} scores {result.headline:.4f} on {result.data_name}, under {least:g}."
+        print(printable(message), file=sys.stderr)
+    if failed:
+        raise typer.Exit(1)
+
+
+def explain(
+    model: ModelArgument,
+    text: Annotated[str, typer.Argument(help="The text; - reads it from standard input.")],
+    label: Annotated[
+        str | None, typer.Option(help="Explain this label instead of the predicted one.")
+    ] = None,
+    format_: Annotated[Literal["text", "json"], typer.Option("--format", help="The output's form.")] = "text",
+    json_: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
+    output: Output = None,
+) -> None:
+    """Show which characters speak for a label, and which against. With -o NAME.png, as a picture.
+
+    Example: glyph explain model.npz '工アコンをつけて'
+    """
+    from glyphcli.corpus.reader import read_lines
+    from glyphcli.evaluation import explanation, explanation_view
+    from glyphcli.models.loading import load
+
+    check_output(output, [model])
+    if text == "-":
+        text = "\n".join(line for lines in read_lines("-") for line in lines)
+    result = explanation.explain(load(model), text, label)
+    if json_ or format_ == "json":
+        emit(result.as_json(), output)
+    elif output and is_picture(output):
+        explanation_view.save_picture(result, output)
+    else:
+        emit(explanation_view.as_terminal(result, styled=not output), output)
+
+
+def compare(
+    experiment: Annotated[
+        Path, typer.Argument(help="An experiment's YAML file, or a corpus for a quick set.")
+    ],
+    read: ReadOptions,
+    report: Annotated[
+        Literal["table", "markdown", "csv", "json"],
+        typer.Option("--report", "--format", help="The table's form."),
+    ] = "table",
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Where the file's paths start; by default, its folder.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="PNG of a sweep; by default, beside -o or in the work folder.")
+    ] = None,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", min=1, help="Runs at once. Timings are fair only with 1.")
+    ] = 1,
+    dask: Scheduler = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Compare methods over corpora, seeds and folds.
+
+    Finished runs are kept in the work folder, so an interrupted comparison goes on where it stopped.
+
+    Example: glyph compare corpus.tsv
+    """
+    from glyphcli.console import note
+    from glyphcli.evaluation.experiments import plan, running, summary
+
+    planned = plan.load_experiment(experiment, data_dir, read)
+    plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
+    for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):
+        check_output(path, [experiment, *planned.files])
+    rows = summary.summarise(running.run_all(planned, workdir / "runs", jobs, dask))
+    emit(summary.render(rows, report, styled=not output), output)
+    if planned.has_sweep:
+        from glyphcli.evaluation.experiments.sweep import plot_sweep
+
+        plot_sweep(rows, plot)
+        note(f"Wrote {plot}")

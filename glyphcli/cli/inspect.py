@@ -1,0 +1,148 @@
+"""Commands that look inside codes and models."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Workdir, emit, is_picture
+from glyphcli.cli.prepare import Glyphs
+from glyphcli.console import note
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import GlyphError, require
+from glyphcli.files import check_output
+
+Decoder = Annotated[Path | None, typer.Option("--cae", help="An autoencoder; by default, the work folder's.")]
+
+
+def neighbours(
+    characters: Annotated[str, typer.Argument(help="One or more characters.")],
+    cae: Annotated[
+        Path | None,
+        typer.Option("--cae", "--model", help="An autoencoder or a model, instead of the built-in codes."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="Neighbours of each.")] = 10,
+    output: Output = None,
+) -> None:
+    """List the characters that look most like these.
+
+    Example: glyph inspect neighbours 一ロ悔
+    """
+    from glyphcli.evaluation import tables
+    from glyphcli.evaluation.inspection.neighbours import neighbour_table
+
+    require(characters, "Give at least one character.")
+    check_output(output, [cae])
+    emit(tables.as_terminal([neighbour_table(characters, cae, top)], styled=not output), output)
+
+
+def morph(
+    characters: Annotated[list[str], typer.Argument(help="One character for a grid, or two to go between.")],
+    cae: Decoder = None,
+    axes: Annotated[tuple[int, int] | None, typer.Option(help="The grid's two code axes.")] = None,
+    steps: Annotated[int, typer.Option(min=2, max=40, help="Images along a side.")] = 9,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Decode codes along two axes, or between two characters, as a PNG.
+
+    Example: glyph inspect morph 悔海 -o morph.png
+    """
+    cae, output = _decoder(cae, output, workdir), output or workdir / "morph.png"
+    check_output(output, [cae])
+    from glyphcli.evaluation.inspection import decoding
+
+    decoding.morph(cae, "".join(characters), axes, steps, output)
+    note(f"Wrote {output}")
+
+
+def reconstruct(
+    characters: Annotated[str, typer.Argument(help="By default, a dozen from across the set.")] = "",
+    cae: Decoder = None,
+    glyphs: Glyphs = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Show glyphs beside the autoencoder's and PCA's reconstructions, as a PNG.
+
+    Example: glyph inspect reconstruct 鬱あA -o reconstruct.png
+    """
+    cae, output = _decoder(cae, output, workdir), output or workdir / "reconstruct.png"
+    check_output(output, [cae, glyphs])
+    require(len(characters) <= 100, "Give at most 100 characters.")
+    from glyphcli.evaluation.inspection import decoding
+
+    decoding.reconstruct(cae, glyphs, characters, output)
+    note(f"Wrote {output}")
+
+
+def filters(
+    model: ModelArgument,
+    read: ReadOptions,
+    data: Annotated[
+        Path | None, typer.Option(help="Where to find phrases; by default, the model's corpus.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="Filters to list.")] = 20,
+    output: Output = None,
+) -> None:
+    """Show what a character CNN's filters look for. With -o NAME.png, as a picture.
+
+    Example: glyph inspect filters model.pt
+    """
+    from glyphcli.evaluation import tables
+    from glyphcli.evaluation.inspection.filters import inspect_filters
+
+    check_output(output, [model, data])
+    found = inspect_filters(model, data, read, top)
+    if output and is_picture(output):
+        found.save_picture(output)
+    else:
+        emit(tables.as_terminal(found.tables(), styled=not output), output)
+
+
+def model(
+    artifacts: Annotated[list[Path], typer.Argument(help="Artifacts of any kind.")],
+    plot: Annotated[
+        Path | None, typer.Option(help="PNG of their learning curves; -o NAME.png does the same.")
+    ] = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Describe artifacts, and plot their learning curves together.
+
+    Example: glyph inspect model a.pt b.pt --plot curves.png
+    """
+    from glyphcli.artifacts import load_artifact
+    from glyphcli.evaluation import tables
+    from glyphcli.evaluation.inspection.summary import describe, plot_curves
+
+    if output and is_picture(output):
+        plot, output = output, None
+    for path in (output, plot):
+        check_output(path, artifacts)
+    loaded = {path: load_artifact(path) for path in artifacts}
+    curves = {
+        str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")
+    }
+    require(
+        curves or not plot, "None of these has a learning curve; only networks do. Leave the picture out."
+    )
+    emit(tables.as_terminal([describe(*pair) for pair in loaded.items()], styled=not output), output)
+    if curves and (plot or not output):
+        plot = plot or workdir / "curves.png"
+        plot_curves(curves, plot)
+        note(f"Wrote {plot}")
+
+
+def _decoder(cae: Path | None, output: Path | None, workdir: Path) -> Path:
+    from glyphcli.cli.workdir import Step
+
+    found = cae or Step(output, workdir, []).previous("autoencoder")
+    if found is None:
+        raise GlyphError(
+            "This picture needs a decoder, which the built-in codes lack. "
+            "Make one with `glyph train-cae -o cae.pt`, and give --cae cae.pt."
+        )
+    if not cae:
+        note(f"Using the autoencoder {found}.")
+    return found

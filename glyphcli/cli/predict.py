@@ -1,0 +1,52 @@
+"""The command that labels new text."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from glyphcli.cli.command import ModelArgument, Output, Scheduler
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import require
+from glyphcli.files import atomic_write, check_output
+from glyphcli.settings import DecisionOptions
+
+
+def predict(
+    model: ModelArgument,
+    decision: DecisionOptions,
+    read: ReadOptions,
+    file: Annotated[
+        Path, typer.Argument(help="Text, a line a document; a corpus; or Parquet partitions.")
+    ] = Path("-"),
+    format_: Annotated[
+        Literal["tsv", "jsonl", "csv"],
+        typer.Option("--format", help="csv has a header, and is for spreadsheets."),
+    ] = "tsv",
+    corpus: Annotated[
+        bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")
+    ] = False,
+    dask: Scheduler = None,
+    output: Output = None,
+) -> None:
+    """Label texts: one row out for each row in.
+
+    Example: echo 明日は晴れるでしょう | glyph predict model.npz
+    """
+    from glyphcli.evaluation import partitions, predictions
+    from glyphcli.models.loading import load
+
+    check_output(output, [model, file])
+    loaded = load(model)
+    job = predictions.Job(loaded, read, decision, format_)
+    if parts := partitions.parquet_partitions(file):
+        chunks = partitions.predict_partitions(job, parts, dask)
+    else:
+        require(not dask, "--dask is for Parquet files. Give a folder of them, or leave --dask out.")
+        chunks = job.lines(file, as_corpus=corpus)
+    with atomic_write(output) if output and str(output) != "-" else nullcontext(sys.stdout.buffer) as stream:
+        for chunk in chunks:
+            stream.write(chunk.encode("utf-8", "backslashreplace"))
+            stream.flush()

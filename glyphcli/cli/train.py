@@ -1,0 +1,157 @@
+"""Commands that train a classifier."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Workdir
+from glyphcli.cli.prepare import Glyphs, UserDict, choose_cae
+from glyphcli.console import note
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import require
+from glyphcli.settings import BaselineSettings, ClcnnSettings, HybridSettings, RunOptions, TitleSettings
+
+
+def train(
+    corpus: CorpusArgument,
+    settings: HybridSettings,
+    read: ReadOptions,
+    run: RunOptions,
+    cae: Cae = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Train the recommended model.
+
+    It combines character n-grams, a CNN over glyph codes, and look-alike reading.
+
+    Example: glyph train corpus.tsv -o model.npz
+    """
+    from glyphcli.cli.workdir import Step, artifact_name
+    from glyphcli.glyphs.embedded import read_any_corpus
+    from glyphcli.models.hybrid.train import train_hybrid
+
+    step = Step(output, workdir, [corpus, cae])
+    rows = read_any_corpus(corpus, read)
+    artifact = train_hybrid(rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), cae)
+    step.save(artifact, artifact_name([corpus], "glyph", settings, read, cae=cae))
+
+
+def train_clcnn(
+    corpus: CorpusArgument,
+    settings: ClcnnSettings,
+    read: ReadOptions,
+    run: RunOptions,
+    cae: Cae = None,
+    glyphs: Glyphs = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Train the character CNN on glyph codes, with wildcards.
+
+    CORPUS may be the .npz from `glyph embed`. --glyphs is for --embedding pca.
+
+    Example: glyph train-clcnn corpus.tsv --wildcard 0.2
+    """
+    from glyphcli.cli.workdir import Step, artifact_name
+    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.glyphs.embedded import is_embedded, load_embedded
+
+    step = Step(output, workdir, [corpus, cae, glyphs])
+    require(not cae or settings.embedding == "cae", "--cae is for --embedding cae. Leave one of them out.")
+    require(
+        not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out."
+    )
+    sized = settings.embedding in ("pca", "lookup") or settings.dim == ClcnnSettings.dim
+    require(
+        sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}"
+    )
+    table = None
+    if is_embedded(corpus):
+        rows, table, normalize = load_embedded(corpus)
+        require(
+            settings.normalize in ("nfkc", normalize),
+            f"{corpus} is normalised. Embed it with --normalize none.",
+        )
+        settings = replace(settings, normalize=normalize)  # type: ignore[arg-type]
+    else:
+        rows = read_corpus(corpus, read)
+        cae = choose_cae(step, cae) if settings.embedding == "cae" else None
+    if settings.embedding == "pca" and not glyphs:
+        glyphs = step.previous("glyphs")
+        note(
+            f"Using the glyphs in {glyphs}."
+            if glyphs
+            else "Using the built-in glyphs: IPAex Gothic and DejaVu."
+        )
+
+    from glyphcli.models.clcnn import train as clcnn
+
+    if table is None or cae or settings.embedding != "cae":
+        table = clcnn.table_for(settings, cae, glyphs)
+    artifact = clcnn.train_clcnn(
+        rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), table
+    )
+    step.save(artifact, artifact_name([corpus], "clcnn", settings, read, cae=cae, glyphs=glyphs))
+
+
+def train_title(
+    corpus: CorpusArgument,
+    settings: TitleSettings,
+    read: ReadOptions,
+    run: RunOptions,
+    vectors: Annotated[
+        Path | None, typer.Option(help="From `glyph train-vectors`, or a .vec or .bin file.")
+    ] = None,
+    fine_tune: Annotated[
+        Path | None, typer.Option(help="Start from this title model's words and filters.")
+    ] = None,
+    user_dict: UserDict = None,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Train the word CNN for titles, from coarse labels to fine.
+
+    Example: glyph train-title topics.tsv --fine-tune coarse.pt
+    """
+    from glyphcli.cli.workdir import Step, artifact_name
+    from glyphcli.glyphs.embedded import read_any_corpus
+
+    step = Step(output, workdir, [corpus, vectors, fine_tune, user_dict])
+    rows = read_any_corpus(corpus, read)
+    if not (vectors or fine_tune):
+        vectors = step.previous("vectors")
+        note(
+            f"Using the vectors in {vectors}."
+            if vectors
+            else "No word vectors given: training them on the training rows."
+        )
+
+    from glyphcli.models.title import train as title
+
+    run = step.with_checkpoints(run, rows.sha256, read, settings)
+    artifact = title.train_title(rows, settings, run, title.TitleInputs(vectors, fine_tune, user_dict))
+    inputs = {"vectors": vectors, "fine_tune": fine_tune, "user_dict": user_dict}
+    step.save(artifact, artifact_name([corpus], "title", settings, read, **inputs))
+
+
+def baseline(
+    corpus: CorpusArgument,
+    settings: BaselineSettings,
+    read: ReadOptions,
+    output: Output = None,
+    workdir: Workdir = ARTIFACTS,
+) -> None:
+    """Train a baseline from scikit-learn, gensim or fastText.
+
+    Example: glyph baseline corpus.tsv --method char-svm
+    """
+    from glyphcli.cli.workdir import Step, artifact_name
+    from glyphcli.glyphs.embedded import read_any_corpus
+    from glyphcli.models.baselines.train import train_baseline
+
+    step = Step(output, workdir, [corpus])
+    artifact = train_baseline(read_any_corpus(corpus, read), settings)
+    step.save(artifact, artifact_name([corpus], settings.method, settings, read))

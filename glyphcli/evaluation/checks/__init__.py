@@ -1,0 +1,1 @@
+"""`glyph check`: what was read, and what will hurt training."""

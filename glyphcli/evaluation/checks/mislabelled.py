@@ -1,0 +1,33 @@
+"""Rows whose label a model that never saw them firmly contradicts."""
+
+import numpy as np
+
+from glyphcli.console import silenced
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.split import fingerprints, fold_numbers
+from glyphcli.corpus.text import code_points
+from glyphcli.models.hybrid.linear import fit_linear
+from glyphcli.models.task import Task
+from glyphcli.settings import ClassifierSettings
+
+_FOLDS = 3
+# In SVM margins, by which another class must beat the row's own.
+_LEAST_LEAD = 0.5
+
+
+def find_mislabelled(corpus: Corpus, count: int) -> list[tuple[int, str]]:
+    """Row numbers, the most doubtful first, each with the label that it looks like."""
+    if len(np.unique(fingerprints(corpus.groups or corpus.texts))) < 3 * _FOLDS:
+        return []
+    with silenced():
+        task = Task.prepare(corpus, ClassifierSettings(holdout=0))
+    numbers = fold_numbers(corpus, _FOLDS, seed=0)
+    folds = [numbers == fold for fold in range(_FOLDS)]
+    fitted = fit_linear(task, code_points(corpus.texts, "nfkc", lower=True), folds)
+    margins = np.zeros(task.targets.shape, np.float32)
+    for fold, values in zip(folds, fitted.fold_margins, strict=True):
+        margins[fold] = values
+    others = np.where(task.targets, -np.inf, margins)
+    leads = others.max(axis=1) - np.where(task.targets, margins, -np.inf).max(axis=1)
+    rows = np.argsort(-leads, kind="stable")[:count].tolist()
+    return [(row, task.tree.classes[others[row].argmax()]) for row in rows if leads[row] > _LEAST_LEAD]

@@ -1,0 +1,106 @@
+"""Scoring saved models on data files, or on the rows that they held out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from glyphcli.console import note
+from glyphcli.corpus.corpus import Corpus, Labels
+from glyphcli.corpus.labels import MAX_CLASSES
+from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.errors import GlyphError, require
+from glyphcli.evaluation import metrics
+from glyphcli.glyphs.embedded import read_any_corpus
+from glyphcli.models.base import Model
+from glyphcli.models.decision import Decision
+from glyphcli.models.loading import load
+from glyphcli.settings import DecisionOptions
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model_name: str
+    data_name: str
+    model: Model
+    corpus: Corpus
+    probabilities: np.ndarray
+    decisions: list[Decision]
+
+    @cached_property
+    def decided(self) -> list[Labels]:
+        return [tuple(label for label, _ in decision) for decision in self.decisions]
+
+    @cached_property
+    def scores(self) -> metrics.Scores:
+        return metrics.score(self.corpus.labels, self.decided, self.model.tree)
+
+    @property
+    def headline(self) -> float:
+        return self.scores.micro_f1 if self.model.tree.multi_label else self.scores.accuracy
+
+    @cached_property
+    def calibration(self) -> metrics.Calibration:
+        return metrics.calibration(self.probabilities, self.corpus.labels, self.model.tree)
+
+
+def evaluate(
+    model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str
+) -> Evaluation:
+    require(len(corpus), f"{corpus.name} has no rows to score.")
+    known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
+    if unknown := sorted({label for row in set(corpus.labels) for label in row} - known):
+        message = (
+            f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
+        )
+        require(len(unknown) <= MAX_CLASSES, f"{message} Check --label-column.")
+        note(message)
+    probabilities = model.predict_proba(corpus.texts)
+    decisions = model.decide_from(corpus.texts, probabilities, options)
+    return Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
+
+
+def evaluate_files(
+    models: Sequence[Path], data: Sequence[Path], read: ReadOptions, options: DecisionOptions
+) -> list[Evaluation]:
+    """Each model on each file of `data` or, given none, on its own held-out rows."""
+    read_once = cache(read_any_corpus)
+    results = []
+    for path in models:
+        model = load(path)
+        for file in data:
+            corpus = read_like(model.read_options, read, partial(read_once, file))
+            results.append(evaluate(model, corpus, options, str(path), str(file)))
+        if data:
+            continue
+        origin, held_out = model.artifact.meta["origin"], model.artifact.arrays["held_out"]
+        if not len(held_out):
+            note(f"{path} held no rows out, so it can be scored only with --data.")
+            continue
+        source = recorded_corpus(path, origin["path"])
+        corpus = read_once(source, model.read_options)
+        require(
+            corpus.sha256 == origin["sha256"],
+            f"{source} has changed since {path} was trained, so its held-out rows are lost. Train again, or give --data.",
+        )
+        results.append(
+            evaluate(model, corpus.take(held_out), options, str(path), f"{_short(source)} (held out)")
+        )
+    require(results, "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1.")
+    return results
+
+
+def recorded_corpus(model: Path, recorded: str) -> Path:
+    """The corpus where it was or, if its folder has moved, under its name in the current one."""
+    if recorded in ("", "-"):
+        raise GlyphError(f"{model} was not trained from a file, so its rows are gone. Give --data.")
+    found = next((path for path in (Path(recorded), Path(Path(recorded).name)) if path.exists()), None)
+    if found is None:
+        raise GlyphError(f"{model} was trained on {recorded}, which is gone. Put it back, or give --data.")
+    return found
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,1 @@
+"""`glyph compare`: from an experiment file to runs, and from runs to a table."""

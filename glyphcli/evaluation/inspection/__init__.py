@@ -1,0 +1,1 @@
+"""`glyph inspect`: the analyses of the first paper's section 4."""

@@ -1,0 +1,66 @@
+"""Predictions as rows of text, streamed a batch at a time."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+
+from glyphcli.console import printable
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.reader import is_table, read_lines, stream_corpus
+from glyphcli.evaluation.tables import as_csv
+from glyphcli.models.base import Model
+from glyphcli.models.decision import Decision
+from glyphcli.settings import DecisionOptions
+
+# Rows × classes scored at once.
+_SCORES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Model
+    read: ReadOptions
+    decision: DecisionOptions
+    format: str
+
+    def lines(self, path: Path, *, as_corpus: bool = False, header: bool = True) -> Iterator[str]:
+        size = _SCORES_AT_ONCE // len(self.model.classes_)
+        for texts, ids in self._batches(path, as_corpus):
+            if header and self.format == "csv":
+                # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+                yield "\ufeff" + as_csv([["id"] * (ids is not None) + ["label", "score"]])
+                header = False
+            for first in range(0, len(texts), size):
+                decisions = self.model.decide(texts[first : first + size], self.decision)
+                yield self._formatted(decisions, ids and ids[first : first + size])
+
+    def _batches(self, path: Path, as_corpus: bool) -> Iterator[tuple[list[str], list[str] | None]]:
+        if not (as_corpus or is_table(path) or self.read.text_columns):
+            return ((lines, None) for lines in read_lines(path, self.read.encoding))
+
+        def start(options: ReadOptions) -> Iterator[Corpus]:
+            batches = stream_corpus(path, options)
+            return chain(list(islice(batches, 1)), batches)
+
+        return ((batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read, start))
+
+    def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
+        if self.format == "jsonl":
+            quoted = cache(_json_string)
+            starts = (f'{{"id": {_json_string(each)}, ' for each in ids) if ids else ["{"] * len(decisions)
+            labels = (", ".join([quoted(label) for label, _ in row]) for row in decisions)
+            scores = (", ".join([f"{score:.6f}" for _, score in row]) for row in decisions)
+            return "".join(map('{}"labels": [{}], "scores": [{}]}}\n'.format, starts, labels, scores))
+        safe, join = cache(printable), (self.model.read_options.label_separator or "|").join
+        labels = (join([safe(label) for label, _ in row]) for row in decisions)
+        scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)
+        rows = zip(*([map(printable, ids)] if ids else []), labels, scores, strict=True)
+        return as_csv(rows) if self.format == "csv" else "\n".join(map("\t".join, rows)) + "\n"
+
+
+def _json_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=printable(text) != text)

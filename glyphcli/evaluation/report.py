@@ -1,0 +1,86 @@
+"""Evaluations as tables and as JSON."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from glyphcli.evaluation.evaluate import Evaluation
+from glyphcli.evaluation.tables import Table, percent
+
+
+def as_json(results: Sequence[Evaluation]) -> str:
+    objects = []
+    for result in results:
+        scores = asdict(result.scores) | {"calibration_error": result.calibration.error}
+        if not result.model.tree.separator:
+            del scores["levels"]
+        objects.append({"model": result.model_name, "data": result.data_name} | scores)
+    return json.dumps(objects, ensure_ascii=False, indent=2) + "\n"
+
+
+def as_tables(results: Sequence[Evaluation], *, per_class: bool = True) -> list[Table]:
+    tables = [summary_table(results)]
+    if any(result.scores.levels for result in results):
+        tables.append(level_table(results))
+    return tables + (class_tables(results) if per_class else [])
+
+
+def summary_table(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            *(
+                result.model_name,
+                result.data_name,
+                f"{result.scores.rows:,}",
+                percent(result.scores.accuracy),
+            ),
+            "–".join(map(percent, result.scores.accuracy_interval)),
+            *(percent(result.scores.micro_f1), percent(result.scores.macro_f1)),
+        ]
+        for result in results
+    ]
+    multi_label = any(result.model.tree.multi_label for result in results)
+    header = ["model", "data", "rows", "accuracy", "95% interval", "micro-F1", "macro-F1"]
+    footnote = "Accuracy counts a row only if all its labels are right." if multi_label else ""
+    return Table("Scores, in percent", header, rows, 2, footnote)
+
+
+def level_table(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            result.model_name,
+            result.data_name,
+            str(level.level),
+            percent(level.micro_f1),
+            percent(level.macro_f1),
+        ]
+        for result in results
+        for level in result.scores.levels
+    ]
+    return Table("Levels", ["model", "data", "level", "micro-F1", "macro-F1"], rows, 2)
+
+
+def class_tables(results: Sequence[Evaluation]) -> list[Table]:
+    """For each set of rows: one model's precision, recall and F1, or several models' F1 side by side."""
+    by_rows = defaultdict(list)
+    for result in results:
+        by_rows[result.data_name, tuple(result.corpus.labels)].append(result)
+    tables = []
+    for (data, _), group in by_rows.items():
+        scored = [{each.label: each for each in result.scores.classes} for result in group]
+        support = {label: each.support for classes in scored for label, each in classes.items()}
+        measures = ("precision", "recall", "f1") if len(group) == 1 else ("f1",)
+        names = ["precision", "recall", "F1"] if len(group) == 1 else [result.model_name for result in group]
+        rows = [
+            [label, f"{support[label]:,}"]
+            + [
+                percent(getattr(classes[label], name)) if label in classes else "–"
+                for classes in scored
+                for name in measures
+            ]
+            for label in sorted(support)
+        ]
+        title = f"Classes in {data}" if len(group) == 1 else f"F1 of each class in {data}"
+        tables.append(Table(title, ["label", "rows", *names], rows))
+    return tables
