@@ -1,0 +1,119 @@
+"""`glyph train-title`: its accuracy, and its speed beside the same network in plain torch."""
+
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+import glyphcli
+from benchmarks.harness import Bench, f1_pair, glyph, seconds_of, show
+from glyphcli.artifacts import load_artifact
+from glyphcli.corpus.labels import LabelTree
+from glyphcli.evaluation.tables import percent
+from glyphcli.models.loading import model_of
+from glyphcli.models.title import train as title
+from glyphcli.models.title.model import tokenizer_of, word_ids
+from glyphcli.settings import RunOptions, TitleSettings
+from glyphcli.words.vectors import WordVectors
+
+JAPANESE = ("authors", "news", "headlines", "intents", "ndc", "aspects")
+SETTINGS = TitleSettings(holdout=0, level_transfer=False)
+
+
+class PlainTitle(nn.Module):
+    def __init__(self, vectors: np.ndarray, classes: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding.from_pretrained(torch.tensor(vectors), freeze=False, padding_idx=0)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(vectors.shape[1], title.FILTERS, width, padding=width // 2) for width in title.WIDTHS
+        )
+        sizes = [title.FILTERS * len(title.WIDTHS), *title.HIDDEN, classes]
+        first, *rest = (nn.Linear(*pair) for pair in pairwise(sizes))
+        self.head = nn.Sequential(
+            nn.ReLU(), nn.Dropout(title.DROPOUT), first, *chain(*((nn.ReLU(), each) for each in rest))
+        )
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        words = self.embedding(ids).mT
+        return self.head(
+            torch.cat([convolution(words).max(dim=2).values for convolution in self.convolutions], dim=1)
+        )
+
+
+def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
+    """Padded batches and a dense embedding update, with glyph's own recipe."""
+    train, test = (glyphcli.read_corpus(bench.file(f"intents/{name}")) for name in ("train", "test"))
+    artifact, tree = load_artifact(vectors_path), LabelTree.infer(train)
+    documents = tokenizer_of(artifact).split(train.texts + test.texts)
+    words = list(dict.fromkeys(chain(*documents)))
+    tokens = word_ids(documents, words)
+    rows = torch.tensor(tokens.values).long().split(tokens.lengths.tolist())
+    labels = torch.tensor([tree.index.get(row[0], -1) for row in train.labels + test.labels])
+    recipe = title.title_recipe(tokens.take(np.arange(len(train))), SETTINGS, tree, tree.depth)
+    plan = recipe.plan
+
+    torch.manual_seed(0)
+    network = PlainTitle(
+        np.pad(WordVectors.from_arrays(artifact.arrays)(words), ((1, 0), (0, 0))), len(tree.classes)
+    )
+    table, *others = network.parameters()
+    groups = [
+        {"params": others},
+        {"params": [table], "lr": plan.rate * plan.rate_factors["table.vectors"], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups, plan.rate, (0.9, 0.99), weight_decay=plan.weight_decay)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda n: min(20 * (n + 1) / plan.steps, 1) * (1 - n / plan.steps)
+    )
+    order = torch.cat(
+        [torch.randperm(len(train)) for _ in range(plan.steps * recipe.batch // len(train) + 1)]
+    )
+    for batch in order.split(recipe.batch)[: plan.steps]:
+        ids = nn.utils.rnn.pad_sequence([rows[row] for row in batch.tolist()], batch_first=True)
+        logits = network(ids * (torch.rand(ids.shape) >= recipe.wildcard))
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(logits, labels[batch], label_smoothing=recipe.smoothing).backward()
+        optimiser.step()
+        schedule.step()
+    with torch.no_grad():
+        logits = network.eval()(nn.utils.rnn.pad_sequence(list(rows[len(train) :]), batch_first=True))
+    return (logits.argmax(dim=1) == labels[len(train) :]).float().mean().item()
+
+
+def our_accuracy(bench: Bench, vectors_path: Path) -> float:
+    train, test = (glyphcli.read_corpus(bench.file(f"intents/{name}")) for name in ("train", "test"))
+    model = model_of(
+        title.train_title(train, SETTINGS, RunOptions(device="cpu"), title.TitleInputs(vectors_path))
+    )
+    return float(
+        np.mean([(label,) == row for label, row in zip(model.predict(test.texts), test.labels, strict=True)])
+    )
+
+
+def run(bench: Bench) -> None:
+    vectors = bench.work / "vectors.npz"
+    if not vectors.exists():
+        texts = [
+            bench.data / "unlabelled/aozora.txt.gz",
+            *(bench.file(f"{corpus}/train") for corpus in JAPANESE),
+        ]
+        print(f"Word vectors: {glyph('train-vectors', *texts, '--holdout', 0, '-o', vectors)}\n")
+    coarse, _ = bench.train("train-title", "intents/coarse", "coarse.pt", "--vectors", vectors)
+    runs = [("intents/few", "--vectors", vectors), ("intents/few", "--fine-tune", coarse)]
+    runs += [(f"{corpus}/train", "--vectors", vectors) for corpus in ("intents", "ndc", "aspects")]
+    rows = []
+    for corpus, option, start in runs:
+        model, cost = bench.train("train-title", corpus, "title.pt", option, start)
+        (scores,) = bench.scores(model, f"{corpus.partition('/')[0]}/test")
+        rows.append(
+            [f"{corpus} {option}", *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"]
+        )
+    show("glyph train-title, micro / macro-F1", ["trained on", "level 1", "level 2", "training", "MB"], rows)
+
+    rows, accuracies = [], []
+    for name, method in (("plain torch", plain_accuracy), ("glyph", our_accuracy)):
+        seconds = seconds_of(lambda method=method: accuracies.append(method(bench, vectors)))
+        rows.append([name, f"{seconds:.1f}", percent(accuracies[-1])])
+    show("One level of intents/train, from files to test accuracy", ["", "seconds", "accuracy"], rows)
