@@ -94,21 +94,33 @@ class _Folds(Options):
     folds: int = option(5, "Folds of cross-validation.", least=2)
 
 
+@dataclass(frozen=True)
+class _Folders:
+    data: Path
+    experiment: Path
+
+    def find(self, name: Any) -> Path:
+        """A path that begins with ./ is beside the experiment file, even under --data-dir."""
+        path = (self.experiment if str(name).startswith("./") else self.data) / Path(str(name)).expanduser()
+        require(path.exists(), f"There is no file {path}. Check the path, or give --data-dir.")
+        return path.resolve()
+
+
 def load_experiment(path: Path, data_folder: Path | None, read: ReadOptions) -> Experiment:
     """The runs of a YAML file or, for a corpus, of a quick set of methods."""
     if path.suffix.lower() not in (".yaml", ".yml"):
         quick = {"corpora": [{"train": str(path), "folds": _QUICK_FOLDS}], "methods": _QUICK_METHODS}
-        return Experiment(list(_runs(quick, Path(), read)))
+        return Experiment(list(_runs(quick, _Folders(Path(), Path()), read)))
     values = read_yaml(path)
     try:
-        return Experiment(list(_runs(values, data_folder or path.parent, read)))
+        return Experiment(list(_runs(values, _Folders(data_folder or path.parent, path.parent), read)))
     except GlyphError as error:
         raise GlyphError(f"{path}: {error}") from None
 
 
-def _runs(values: Mapping[str, Any], folder: Path, read: ReadOptions) -> Iterator[Run]:
+def _runs(values: Mapping[str, Any], folders: _Folders, read: ReadOptions) -> Iterator[Run]:
     values = _entry(values, "the file", ["corpora", "methods", "seeds"], required=["corpora", "methods"])
-    corpora = [_data(entry, folder, read) for entry in _entries(values["corpora"], "train")]
+    corpora = [_data(entry, folders, read) for entry in _entries(values["corpora"], "train")]
     names = [data.name for data in corpora]
     require(len(set(names)) == len(names), "Two corpora have the same name. Give each a 'name'.")
     labels = set()
@@ -119,7 +131,7 @@ def _runs(values: Mapping[str, Any], folder: Path, read: ReadOptions) -> Iterato
         )
         for name in only:
             require(name in names, f"No corpus is named '{name}'. {suggest(str(name), names)}")
-        for method, data in product(_methods(entry, folder), (data for data in corpora if data.name in only)):
+        for method, data in product(_methods(entry, folders), (data for data in corpora if data.name in only)):
             require(
                 (method.label, data.name) not in labels,
                 f"Two methods are called '{method.label}'. Give each a 'name'.",
@@ -129,22 +141,22 @@ def _runs(values: Mapping[str, Any], folder: Path, read: ReadOptions) -> Iterato
                 yield Run(data, replace(method, settings=replace(method.settings, seed=seed)), fold)
 
 
-def _data(entry: dict[str, Any], folder: Path, read: ReadOptions) -> Data:
+def _data(entry: dict[str, Any], folders: _Folders, read: ReadOptions) -> Data:
     entry = _entry(
         entry, "a corpus", ["name", "train", "test", "folds", *ReadOptions.file_keys()], required=["train"]
     )
     require(not ("test" in entry and "folds" in entry), "A corpus has both 'test' and 'folds'. Keep one.")
-    train = _file(folder, entry["train"])
+    train = folders.find(entry["train"])
     return Data(
         name=str(entry.get("name", entry["train"])),
         train=train,
-        tests=tuple(_file(folder, test) for test in _listed(entry.get("test", []), empty=True)),
+        tests=tuple(folders.find(test) for test in _listed(entry.get("test", []), empty=True)),
         folds=_Folds(entry.get("folds", _Folds.folds)).folds,
         read=ReadOptions.from_mapping(read.changed() | _only(entry, ReadOptions.file_keys())),
     )
 
 
-def _methods(entry: dict[str, Any], folder: Path) -> Iterator[Method]:
+def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
     given = str(entry.get("method", entry.get("name")))
     kind = _ALIASES.get(given, given)
     if "method" not in entry and kind not in _SETTINGS:
@@ -170,7 +182,7 @@ def _methods(entry: dict[str, Any], folder: Path) -> Iterator[Method]:
             settings=group.from_mapping(_only(chosen, setting_keys) | fixed),
             decision=DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS)),
             inputs={
-                key: _file(folder, path)
+                key: folders.find(path)
                 for key, path in _only(chosen, input_keys).items()
                 if path is not None
             },
@@ -207,7 +219,3 @@ def _listed(value: Any, *, empty: bool = False) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _file(folder: Path, name: Any) -> Path:
-    path = folder / Path(str(name)).expanduser()
-    require(path.exists(), f"There is no file {path}. Check the path, or give --data-dir.")
-    return path.resolve()

@@ -1,0 +1,42 @@
+# `make demo` and `make test` set up all that they need in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+GLYPH := $(abspath $(BIN))/glyph
+INSTALLED := .venv/.installed
+# The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
+DATA ?= data
+
+.PHONY: install demo test codes pictures benchmark reproduce
+.DELETE_ON_ERROR:
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" demo
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+# The built-in code table. Needs Debian's fonts-noto-cjk and fonts-symbola; see fonts/README.md.
+codes: $(INSTALLED)
+	$(BIN)/glyph render --font NotoSansCJK-Regular.ttc --font DejaVuSans.ttf --font Symbola \
+		--chars all -o build/all.glyphs.npz
+	$(BIN)/glyph train-cae --glyphs build/all.glyphs.npz -o build/all.cae.pt --table glyphcli/glyphs/data/codes.npz
+
+pictures: $(INSTALLED)
+	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" pictures
+	cp samples/artifacts/explain.png docs/pictures/
+
+benchmark: $(INSTALLED)
+	$(BIN)/python -m benchmarks "$(DATA)"
+
+reproduce: $(INSTALLED)
+	$(MAKE) --no-print-directory -C experiments GLYPH="$(GLYPH)" DATA="$(abspath $(DATA))"

@@ -1,0 +1,120 @@
+import contextlib
+import io
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from glyphcli import console
+from glyphcli.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "samples"
+CORPUS, TOPICS = SAMPLES / "corpus.tsv", SAMPLES / "topics.tsv"
+COMMAND = [sys.executable, "-m", "glyphcli"]
+
+# A quick way to train each kind of model.
+TRAINERS = {
+    "glyph": ["train", "--epochs", 8],
+    "fast": ["train", "--fast"],
+    "clcnn": ["train-clcnn", "--epochs", 10],
+    "deep": ["train-clcnn", "--arch", "deep", "--epochs", 0.5],
+    "title": ["train-title", "--epochs", 10],
+    **{
+        method: ["baseline", "--method", method]
+        for method in ("char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext")
+    },
+}
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.split("\n")[:-1]]
+
+
+def glyph(*arguments, stdin="", code=0):
+    """The real entry point, in this process so that torch is imported once."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    given = io.TextIOWrapper(io.BytesIO(stdin.encode() if isinstance(stdin, str) else stdin))
+    handler = signal.getsignal(signal.SIGTERM)
+    argv = ["glyph", *map(str, arguments)]
+    with mock.patch.multiple(sys, argv=argv, stdin=given, stdout=out, stderr=err), pytest.raises(SystemExit) as stop:
+        main()
+    signal.signal(signal.SIGTERM, handler)
+    console.set_verbose(False)
+    result = Result(stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in (out, err)))
+    assert result.code == code, result.err
+    return result
+
+
+def refused(*arguments, **options):
+    """The one message of a command that must exit 2."""
+    result = glyph(*arguments, code=2, **options)
+    assert result.err.count("Error") == 1 and "Traceback" not in result.err
+    return result.err
+
+
+def process(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, check=False, **options)
+
+
+def train(kind, corpus, output, *options):
+    command, *own = TRAINERS[kind]
+    glyph(command, corpus, *own, *options, "-o", output)
+    return Path(output)
+
+
+def read_rows(path):
+    return [line.split("\t") for line in Path(path).read_text("utf-8").splitlines()[1:]]
+
+
+def write_rows(path, rows, header=("label", "text")):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text("".join("\t".join(row) + "\n" for row in [header, *rows]), "utf-8")
+    return Path(path)
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path):
+    with contextlib.chdir(tmp_path):
+        yield
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """`trained(kind, corpus)` is the path of a model, trained once for all tests."""
+    folder = tmp_path_factory.mktemp("models")
+
+    def model(kind, corpus=CORPUS):
+        path = folder / f"{corpus.stem}.{kind}.{'pt' if kind in ('clcnn', 'deep', 'title') else 'npz'}"
+        return path if path.exists() else train(kind, corpus, path)
+
+    return model
+
+
+@pytest.fixture(scope="session")
+def autoencoder(tmp_path_factory):
+    """A small autoencoder of the sample corpus's characters, and its glyphs."""
+    folder = tmp_path_factory.mktemp("autoencoder")
+    glyph("render", "--font", "ipaexg.ttf", "--chars", CORPUS, "-o", folder / "glyphs.npz")
+    glyph("train-cae", "--glyphs", folder / "glyphs.npz", "--dim", 16, "--epochs", 20, "-o", folder / "cae.pt")
+    return folder / "cae.pt", folder / "glyphs.npz"

@@ -1,0 +1,153 @@
+"""The command line's contract: messages, the work folder, reports and streams."""
+
+import csv
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import COMMAND, CORPUS, glyph, process, read_rows, refused, train, write_rows
+
+import glyphcli
+
+COMMANDS = "train predict eval explain check compare render train-cae embed train-clcnn train-vectors train-title baseline"
+INSPECT = [f"inspect {name}" for name in ("neighbours", "morph", "reconstruct", "filters", "model")]
+HOSTILE = "[red]=1+1\x1b[2J<script>x</script>"
+
+
+@pytest.mark.parametrize("command", [*COMMANDS.split(), *INSPECT])
+def test_every_help_has_an_example(command):
+    assert re.search(f"Example: .*glyph {command}", glyph(*command.split(), "--help").out)
+
+
+def test_help_and_version_import_nothing_heavy():
+    script = "import sys, glyphcli.cli; assert not {'numpy', 'torch', 'rich'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+    assert glyph("--version").out == f"glyph {glyphcli.__version__}\n"
+
+
+def test_shell_completion():
+    environment = os.environ | {"_GLYPH_COMPLETE": "complete_bash", "COMP_WORDS": "glyph train-c", "COMP_CWORD": "1"}
+    assert process(env=environment).stdout.split() == [b"train-cae", b"train-clcnn"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train-clcnn", "missing.tsv"], "missing.tsv"),
+        (["train-clcnn", CORPUS, "--label-column", "topic"], "topic"),
+        (["train-clcnn", CORPUS, "--wildcard", 1.5], "--wildcard must be at least 0 and below 1"),
+        (["train-clcnn", CORPUS, "--wildcard", "nan"], "--wildcard"),
+        (["train-clcnn", CORPUS, "--dim", 32], "train-cae --dim 32"),
+        (["train-clcnn", CORPUS, "--learning-rate", 1e30, "--epochs", 2], "the loss became"),
+        (["train", CORPUS, "--holdout", 1], "--holdout"),
+        (["train", CORPUS, "-o", CORPUS], "also an input"),
+        (["train", CORPUS, "-o", CORPUS / "model.npz"], "Cannot write"),
+        (["train-cae", "--dim", 4], "--dim must be at least 8"),
+        (["render", "--font", "nothing.ttf"], "No font named nothing.ttf"),
+        (["render", "--chars", "jsi"], "Did you mean 'jis'"),
+        (["predict", CORPUS], "not a file that glyph wrote"),
+        (["eval"], "no model in artifacts"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, cause):
+    assert cause in refused(*arguments)
+
+
+def test_a_config_file_gives_defaults_that_options_overrule():
+    Path("run.yaml").write_text(f"corpus: {CORPUS}\nfast: true\nseed: 7\nclass_weight: balanced\noutput: model.npz\n")
+    assert glyph("train", "--config", "run.yaml", "--seed", 8, "--quiet").err == ""
+    settings = glyphcli.load("model.npz").settings
+    assert (settings["fast"], settings["seed"], settings["class_weight"]) == (True, 8, "balanced")
+    Path("run.yaml").write_text("wildcrd: 0.1\n")
+    assert "Did you mean 'wildcard'" in refused("train-clcnn", CORPUS, "--config", "run.yaml")
+
+
+def test_artifacts_are_named_by_settings_and_never_replace_another_corpuss():
+    rows = read_rows(CORPUS)
+    for folder, options in (("a", []), ("a", []), ("a", ["--seed", 1]), ("b", []), ("a", ["--holdout", 0])):
+        glyph("baseline", write_rows(f"{folder}/train.tsv", rows[ord(folder) :]), *options)
+    names = sorted(path.name for path in Path("artifacts").glob("*.npz"))
+    assert len(names) == 4 and {"train.char-svm.npz", "train.char-svm.seed-1.npz"} < set(names)
+    result = glyph("eval", "--report", "json")
+    assert len(result.json) == 3 and "holdout-0.npz held no rows out" in result.err
+
+
+def test_eval_refuses_a_changed_corpus():
+    model = train("char-svm", shutil.copy(CORPUS, "corpus.tsv"), "model.npz")
+    write_rows("corpus.tsv", read_rows(CORPUS)[1:])
+    assert "has changed" in refused("eval", model)
+
+
+def test_reports_and_fail_under(trained):
+    models = trained("fast"), trained("char-svm")
+    reports = glyph("eval", *models, "--data", CORPUS, "--data", CORPUS.with_name("lookalike.tsv"), "--report", "json").json
+    assert [report["rows"] for report in reports] == [480, 60, 480, 60] and "levels" not in reports[0]
+    assert {"model", "data", "accuracy", "micro_f1", "macro_f1"} < set(reports[0])
+    assert "| weather |" in glyph("eval", *models, "--report", "markdown", "--fail-under", 0.5).out
+    failed = glyph("eval", models[0], "--fail-under", 99.9, "-o", "report.txt", code=1)
+    assert "under 0.999" in failed.err and not Path("report.txt").exists()
+
+
+def test_predict_tells_plain_text_from_a_corpus(trained):
+    table = "id\ttext\n007\t雨の予報\n008\t株価\n"
+    assert len(glyph("predict", trained("fast"), stdin=table + "\n").out.splitlines()) == 4
+    lines = glyph("predict", trained("fast"), "--corpus", stdin=table).out.splitlines()
+    assert [line.split("\t")[:2] for line in lines] == [["007", "weather"], ["008", "finance"]]
+
+
+def test_new_data_is_read_with_the_training_columns_if_it_has_them():
+    rows = [("x", text, label, "y") for label, text in read_rows(CORPUS)]
+    corpus = write_rows("wide.tsv", rows, ("label", "memo", "topic", "text"))
+    model = train("fast", corpus, "model.npz", "--label-column", "topic", "--text-column", "memo")
+    for data in (corpus, CORPUS):
+        assert glyph("eval", model, "--data", data, "--report", "json").json[0]["accuracy"] > 0.9
+        assert glyph("predict", model, data).out.startswith(rows[0][2])
+
+
+def test_predict_answers_line_by_line_and_ends_quietly_under_head(trained):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*COMMAND, "predict", trained("glyph")], **pipes) as running:
+        for text, label in (("明日は雨の予報です", b"weather"), ("株価が上がる", b"finance")):
+            running.stdin.write(f"{text}\n".encode())
+            assert running.stdout.readline().startswith(label)
+        running.stdout.close()
+        running.stdin.write(b"more\n")
+        running.stdin.close()
+        assert running.stderr.read() == b""
+
+
+def test_users_text_stays_text_everywhere():
+    rows = [(HOSTILE if label == "weather" else "=" + label, HOSTILE + text) for label, text in read_rows(CORPUS)]
+    corpus = write_rows("hostile.tsv", rows)
+    model = train("fast", corpus, "model.npz")
+    for arguments in (["eval", model], ["check", corpus], ["explain", model, rows[0][1]], ["inspect", "model", model]):
+        shown = glyph(*arguments).out
+        assert "\x1b" not in shown and "[red]=1+1\\x1b[2J" in shown
+    assert "\x1b" not in glyph("predict", model, corpus).out
+    assert "<script>" not in glyph("eval", model, "--report", "markdown").out
+    page = glyph("eval", model, "--report", "html").out
+    assert "<script" not in page and "&lt;script&gt;" in page
+    cells = list(csv.reader(io.StringIO(glyph("predict", model, "--format", "csv", stdin="株価が上がる").out)))
+    assert cells[1][0] == "'=finance"
+
+
+def test_check_finds_what_will_hurt():
+    rows = [(label, text + "【天気速報】" * (label == "weather")) for label, text in read_rows(CORPUS)]
+    rows += [("sports", rows[0][1]), ("sports", "株価が急落し、投資家の売りが為替市場に広がった"), ("Sports", "\ue000")]
+    shown = glyph("check", write_rows("corpus.tsv", rows), write_rows("test.tsv", [rows[3], ("new", "雨")])).out
+    for finding in (
+        "Duplicate rows: 1. Texts with conflicting labels: 1.",
+        "Probably one label: sports, Sports.",
+        "also in corpus.tsv: 1 (50.0%)",
+        "only test.tsv has: new",
+        "U+E000",
+        "【天気速報】",
+    ):
+        assert finding in shown
+    assert re.search(r"482 +sports +finance", shown)
+    assert "only one class" in glyph("check", write_rows("one.tsv", [("a", "雨")])).out

@@ -1,0 +1,90 @@
+"""Explanations, the paper's analyses, and the HTML report."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import CORPUS, SAMPLES, TOPICS, TRAINERS, glyph, read_rows, refused
+from PIL import Image
+
+import glyphcli
+from glyphcli.evaluation.explanation import explain
+
+# Matplotlib warns when it draws a character as a box.
+pytestmark = pytest.mark.filterwarnings("error:Glyph .* missing from")
+
+
+def ink(path):
+    return (np.asarray(Image.open(path).convert("L")) < 128).mean()
+
+
+@pytest.mark.parametrize("kind", TRAINERS)
+def test_removing_the_top_characters_costs_more_than_removing_random_ones(kind, trained):
+    model, generator = glyphcli.load(trained(kind)), np.random.default_rng(0)
+    left = {"top": [], "random": []}
+    for _, text in read_rows(CORPUS)[:15]:
+        result = explain(model, text)
+        for name, order in (("top", np.argsort(result.weights)[::-1]), ("random", generator.permutation(len(text)))):
+            shorter = "".join(character for offset, character in enumerate(text) if offset not in order[:5])
+            left[name].append(model.predict_proba([shorter])[0, model.tree.index[result.label]])
+    assert np.mean(left["top"]) < np.mean(left["random"])
+
+
+def test_offsets_refer_to_the_text_as_typed(trained):
+    text = "㍿のﾊﾟｽﾜ一ﾄﾞを入カして"
+    result = glyph("explain", trained("glyph"), text, "--format", "json").json
+    assert result["label"] == "computing" and len(result["weights"]) == len(text)
+    assert {"offset": text.index("一"), "typed": "一", "read": "ー"} in result["lookalikes"]
+    assert all(text[phrase["start"] : phrase["end"]] == phrase["text"] for phrase in result["phrases"])
+    assert "一 as ー" in glyph("explain", trained("glyph"), text).out
+    glyph("explain", trained("glyph"), text + "这한\ue000$x$", "-o", "picture.png")
+    assert ink("picture.png") > 0.01
+
+
+def test_explaining_a_multi_label_model_and_a_long_text(trained):
+    text = read_rows(TOPICS)[0][1] * 30
+    assert len(glyph("explain", trained("clcnn", TOPICS), "-", "--json", stdin=text).json["weights"]) == len(text)
+    assert "Did you mean 'weather'" in refused("explain", trained("fast"), "雨", "--label", "wether")
+
+
+def test_neighbours_merge_nfkc_duplicates(trained, autoencoder):
+    line = next(line for line in glyph("inspect", "neighbours", "ロ悔").out.splitlines() if line.startswith("ロ"))
+    found = line.split()[1::2]
+    assert len(found) == 10 and "口" in found and not {"ロ", "ﾛ", "⼝"} & set(found)
+    for source in (autoencoder[0], trained("clcnn")):
+        assert "雨" in glyph("inspect", "neighbours", "雨", "--cae", source).out
+    assert "no code for" in refused("inspect", "neighbours", "\ue000")
+
+
+@pytest.mark.parametrize("arguments", [["morph", "海"], ["morph", "海雨"], ["reconstruct"], ["reconstruct", "海あ"]])
+def test_pictures_from_the_decoder(arguments, autoencoder):
+    glyph("inspect", *arguments, "--cae", autoencoder[0], "-o", "picture.png")
+    assert ink("picture.png") > 0.02
+    assert "glyph train-cae" in refused("inspect", *arguments)
+
+
+@pytest.mark.parametrize("kind", ["clcnn", "deep", "glyph"])
+def test_filters_show_real_phrases(kind, trained):
+    lines = glyph("inspect", "filters", trained(kind), "--top", 3).out.splitlines()
+    corpus = CORPUS.read_text("utf-8")
+    assert any(phrase in corpus for phrase in lines[3].split()[2:])
+    shares = [line.split()[-2:] for line in lines if re.search(r"\d\.\d +\d+\.\d *$", line)]
+    assert np.sum(np.array(shares, float), axis=0) == pytest.approx([100, 100], abs=0.5)
+    glyph("inspect", "filters", trained(kind), "-o", "filters.png")
+    assert ink("filters.png") > 0.01
+
+
+def test_models_are_described_and_their_curves_plotted(trained, autoencoder):
+    shown = glyph("inspect", "model", trained("clcnn"), trained("title"), trained("lsi"), *autoencoder, "--plot", "c.png").out
+    assert all(word in shown for word in ("wildcard", "last validation loss", "weather", str(CORPUS), "MB", "ipaexg"))
+    assert ink("c.png") > 0.003
+
+
+@pytest.mark.parametrize(("corpus", "data"), [(CORPUS, SAMPLES / "lookalike.tsv"), (TOPICS, TOPICS)])
+def test_the_html_report_is_whole_and_self_contained(corpus, data, trained):
+    glyph("eval", trained("fast", corpus), trained("lda", corpus), "--data", data, "--report", "html", "-o", "report.html")
+    page = Path("report.html").read_text("utf-8")
+    assert page.count("Confusion matrix") == page.count("<svg") == 2 and "but labelled" in page
+    assert ("Levels" in page) == (corpus == TOPICS)
+    assert not re.search(r"<script|<link|src=|href=|url\(", page)

@@ -1,0 +1,104 @@
+"""Words, vectors and the title classifier."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import CORPUS, SAMPLES, TOPICS, glyph, read_rows, refused, train, write_rows
+from gensim.models import FastText
+from gensim.models.fasttext import save_facebook_model
+
+import glyphcli
+from glyphcli.artifacts import load_artifact
+from glyphcli.words import vectors as word_vectors
+from glyphcli.words.downloaded import read_downloaded
+from glyphcli.words.tokenizer import Tokenizer
+from glyphcli.words.vectors import WordVectors
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("mecab", "明日は晴れ\x00ＡＩの雨", ["明日", "は", "晴れ", "ai", "の", "雨"]),
+        ("space", "明日は 晴れ\u3000です", ["明日は", "晴れ", "です"]),
+        ("chars", "晴 れ", ["晴", "れ"]),
+    ],
+)
+def test_tokenizers(name, text, words):
+    assert Tokenizer(name, "nfkc").split([text, ""]) == [words, []]
+
+
+def test_lemmas_leave_out_function_words():
+    assert Tokenizer("mecab", "nfkc").content_lemmas(["猫が走った。"]) == [["猫", "走る"]]
+
+
+def test_a_huge_text_is_segmented_whole():
+    text = "猫が走る" * 600_000 + "終わり"
+    assert "".join(Tokenizer("mecab", "nfkc").split([text])[0]) == text
+
+
+def test_a_user_dictionary_is_kept_in_the_model():
+    Path("words.csv").write_text("明日の天気\n", "utf-8")
+    model = train("title", CORPUS, "model.pt", "--user-dict", "words.csv", "--epochs", 1)
+    Path("words.csv").unlink()
+    assert glyphcli.load(model).tokenizer.split(["明日の天気は雨"]) == [["明日の天気", "は", "雨"]]
+    Path("broken.dic").write_bytes(b"not a dictionary")
+    assert "unidic-lite" in refused("train-title", CORPUS, "--user-dict", "broken.dic")
+
+
+def test_the_work_folders_vectors_are_used_and_cover_unknown_words():
+    with gzip.open("plain.txt.gz", "wt", encoding="utf-8") as file:
+        file.write("\n".join(text for _, text in read_rows(CORPUS)))
+    glyph("train-vectors", "plain.txt.gz", TOPICS, "--dim", 32)
+    (path,) = Path("artifacts").glob("*.npz")
+    vectors = WordVectors.from_arrays(load_artifact(path).arrays)
+    assert "天気図鑑" not in vectors.rows and np.abs(vectors(["天気図鑑"])).sum() > 0
+    assert f"Using the vectors in {path}" in glyph("train-title", TOPICS, "--epochs", 1).err
+
+
+@pytest.mark.parametrize("options", [["--holdout", 0], ["--seed", 5], []])
+def test_rows_that_vectors_saw_are_never_held_out(options):
+    glyph("train-vectors", CORPUS, "--dim", 16, "--epochs", 1, *options, "-o", "vectors.npz")
+    model = train("title", CORPUS, "model.pt", "--vectors", "vectors.npz", "--epochs", 1)
+    held_out = load_artifact(model).arrays["held_out"]
+    assert len(held_out) > 30 if not options else len(held_out) < 12
+
+
+def test_downloaded_vectors():
+    sentences = Tokenizer("mecab", "nfkc").split([text for _, text in read_rows(CORPUS)])
+    source = FastText(sentences, vector_size=16, min_count=2, bucket=500, min_n=2, max_n=4, workers=1)
+    save_facebook_model(source, "vectors.bin")
+    source.wv.save_word2vec_format("vectors.vec.gz")
+    for name in ("vectors.bin", "vectors.vec.gz"):
+        ours = read_downloaded(Path(name), ["雨"], "nfkc")(["雨", "株価"])
+        assert np.corrcoef(ours[0] - ours[1], source.wv["雨"] - source.wv["株価"])[0, 1] > 0.99
+        model = train("title", CORPUS, "model.pt", "--vectors", name)
+        assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.5
+    Path("cut.vec").write_text("2 3\n雨 1 2 3\n風 1 2\n", "utf-8")
+    assert "line 3" in refused("train-title", CORPUS, "--vectors", "cut.vec")
+
+
+def test_a_large_vec_file_is_kept_only_in_part(monkeypatch):
+    monkeypatch.setattr(word_vectors, "_BYTES", 2_000)
+    Path("large.vec").write_text("".join(f"w{n} {n} 1 2 3\n" for n in range(5_000)))
+    vectors = read_downloaded(Path("large.vec"), ["w4999"], "nfkc")
+    assert vectors.words[:2] == ["w4999", "w0"] and len(vectors.words) < 200
+
+
+def test_fine_tuning_starts_from_the_coarse_filters_and_learns_new_words(trained):
+    coarse = load_artifact(path := trained("title", SAMPLES / "topics-coarse.tsv"))
+    fine = load_artifact(train("title", TOPICS, "fine.pt", "--fine-tune", path, "--learning-rate", 1e-7))
+    np.testing.assert_allclose(fine.arrays["network.weight"], coarse.arrays["network.weight"], atol=1e-3)
+    assert np.abs(fine.arrays["network.dense.0.weight"] - coarse.arrays["network.dense.0.weight"]).mean() > 0.01
+    assert set(WordVectors.from_arrays(fine.arrays).words) > set(WordVectors.from_arrays(coarse.arrays).words)
+    assert "needs a model from `glyph train-title`" in refused("train-title", TOPICS, "--fine-tune", trained("clcnn"))
+
+
+def test_levels_train_in_turn_on_an_uneven_tree():
+    paths = {"weather": "life/outside/weather", "travel": "life/outside/other", "cooking": "life/other", "sports": "sports"}
+    corpus = write_rows("tree.tsv", [(paths.get(label, f"work/{label}"), text) for label, text in read_rows(CORPUS)])
+    notes = glyph("train-title", corpus, "--epochs", 10, "-o", "model.pt").err
+    assert all(f"level {level}" in notes for level in (1, 2, 3))
+    assert len(glyph("eval", "model.pt", "--rule", "descend", "--report", "json").json[0]["levels"]) == 3
+    assert "level 1" not in glyph("train-title", corpus, "--epochs", 1, "--no-level-transfer", "-o", "full.pt").err
