@@ -7,9 +7,7 @@ from benchmarks.harness import Bench
 
 NAMES = ("accuracy", "speed", "clcnn", "title", "baselines", "scale")
 
-parser = argparse.ArgumentParser(
-    prog="python -m benchmarks", description="Print glyph's figures beside its peers'."
-)
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print glyph's figures beside its peers'.")
 parser.add_argument("data", type=Path, help="the folder of corpora; docs/benchmarks.md has its layout")
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; all by default")
 parser.add_argument("--work", type=Path, help="keep models and vectors here, and reuse the vectors")

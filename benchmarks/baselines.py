@@ -12,8 +12,6 @@ def run(bench: Bench) -> None:
     rows = [
         row
         for corpus in CORPORA
-        for row in zip(
-            bench.tests_of(corpus), scores(corpus, "char-svm"), scores(corpus, "fasttext"), strict=True
-        )
+        for row in zip(bench.tests_of(corpus), scores(corpus, "char-svm"), scores(corpus, "fasttext"), strict=True)
     ]
     show("Peers through glyph baseline, micro / macro-F1", ["file", "char-svm", "fasttext"], rows)

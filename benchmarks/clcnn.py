@@ -34,9 +34,7 @@ def plain_rates(network: nn.Module) -> tuple[float, float]:
         nn.functional.cross_entropy(network(codes), labels).backward()
         optimiser.step()
 
-    training, predicting = (
-        median_seconds(call, 11) for call in (step, torch.no_grad()(lambda: network(codes)))
-    )
+    training, predicting = (median_seconds(call, 11) for call in (step, torch.no_grad()(lambda: network(codes))))
     return BATCH * WINDOW / training, BATCH * WINDOW / predicting
 
 
@@ -50,33 +48,25 @@ def our_rates(bench: Bench, corpus: str) -> tuple[float, float]:
 
     def train(epochs: float) -> None:
         characters.clear()
-        train_clcnn(
-            rows, ClcnnSettings(holdout=0, epochs=epochs), RunOptions(device="cpu"), load_codes()
-        ).save(path)
+        train_clcnn(rows, ClcnnSettings(holdout=0, epochs=epochs), RunOptions(device="cpu"), load_codes()).save(path)
 
     path = bench.work / "timed.pt"
     with nn.modules.module.register_module_forward_pre_hook(count):
         train(0.02)
         seconds = seconds_of(lambda: train(EPOCHS))
     texts = glyphcli.read_corpus(bench.file(f"{corpus}/test")).texts
-    return sum(characters) / seconds, sum(map(len, texts)) / median_seconds(
-        lambda: glyphcli.load(path).predict(texts)
-    )
+    return sum(characters) / seconds, sum(map(len, texts)) / median_seconds(lambda: glyphcli.load(path).predict(texts))
 
 
 def run(bench: Bench) -> None:
     rows = []
     for corpus in ("authors", "headlines", "news"):
         model, cost = bench.train("train-clcnn", f"{corpus}/train", f"{corpus}.pt", "--wildcard", 0.2)
-        rows += [
-            [test, percent(bench.scores(model, test)[0]["accuracy"]), cost] for test in bench.tests_of(corpus)
-        ]
+        rows += [[test, percent(bench.scores(model, test)[0]["accuracy"]), cost] for test in bench.tests_of(corpus)]
     show("glyph train-clcnn --wildcard 0.2", ["file", "accuracy", "training"], rows)
 
     plain = plain_rates(PlainWide())
-    rates = {"plain torch": plain} | {
-        f"glyph on {corpus}": our_rates(bench, corpus) for corpus in ("news", "tnews")
-    }
+    rates = {"plain torch": plain} | {f"glyph on {corpus}": our_rates(bench, corpus) for corpus in ("news", "tnews")}
     rows = [
         [name, *(f"{rate / 1e3:,.0f} ({rate / base:.1f}×)" for rate, base in zip(pair, plain, strict=True))]
         for name, pair in rates.items()
@@ -85,6 +75,4 @@ def run(bench: Bench) -> None:
 
     deep = DeepNetwork(TokenTable(torch.zeros(1, 64).numpy(), trainable=False), WINDOW, CLASSES).stack
     characters = sum(map(len, glyphcli.read_corpus(bench.file("news/train")).texts))
-    print(
-        f"One epoch of the deep stack on news, from its step time: {characters / plain_rates(deep)[0]:.0f} s\n"
-    )
+    print(f"One epoch of the deep stack on news, from its step time: {characters / plain_rates(deep)[0]:.0f} s\n")

@@ -60,9 +60,7 @@ def glyph(*arguments: object, stdin: str = "") -> Cost:
 def python(*arguments: object, stdin: str = "") -> Cost:
     """A whole process's time and peak memory."""
     command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-    seconds, peak = subprocess.run(
-        command, input=stdin.encode(), stdout=subprocess.PIPE, check=True
-    ).stdout.split()
+    seconds, peak = subprocess.run(command, input=stdin.encode(), stdout=subprocess.PIPE, check=True).stdout.split()
     return Cost(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
 
 

@@ -33,13 +33,9 @@ def train_fasttext(path: Path) -> Predict:
     import fasttext
 
     with tempfile.TemporaryDirectory() as folder:
-        lines = (
-            f"__label__{label} {' '.join(prepared(text))}\n" for text, label in zip(*read(path), strict=True)
-        )
+        lines = (f"__label__{label} {' '.join(prepared(text))}\n" for text, label in zip(*read(path), strict=True))
         (source := Path(folder, "train.txt")).write_text("".join(lines), encoding="utf-8")
-        model = fasttext.train_supervised(
-            str(source), wordNgrams=3, dim=50, lr=1, epoch=25, thread=2, verbose=0
-        )
+        model = fasttext.train_supervised(str(source), wordNgrams=3, dim=50, lr=1, epoch=25, thread=2, verbose=0)
     return lambda texts: model.predict([" ".join(prepared(text)) for text in texts])
 
 

@@ -22,9 +22,7 @@ def run(bench: Bench) -> None:
     ):
         texts, _ = peers.read(bench.file(f"{corpus}/test"))
         rivals = glyphcli.load(path).predict, peers.train_fasttext(bench.file(f"{corpus}/train"))
-        ours, theirs = (
-            sum(map(len, texts)) / median_seconds(lambda p=p, t=texts: p(t), 9) / 1e6 for p in rivals
-        )
+        ours, theirs = (sum(map(len, texts)) / median_seconds(lambda p=p, t=texts: p(t), 9) / 1e6 for p in rivals)
         rows.append(
             [
                 corpus,
@@ -49,8 +47,5 @@ def run(bench: Bench) -> None:
         "import sklearn.svm": lambda: python("-c", "import sklearn.svm"),
         "glyph --help": lambda: glyph("--help"),
     }
-    rows = [
-        [name, f"{statistics.median(start().seconds for _ in range(5)):.2f}"]
-        for name, start in starts.items()
-    ]
+    rows = [[name, f"{statistics.median(start().seconds for _ in range(5)):.2f}"] for name, start in starts.items()]
     show("From a cold process", ["command", "seconds"], rows)

@@ -37,9 +37,7 @@ class PlainTitle(nn.Module):
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         words = self.embedding(ids).mT
-        return self.head(
-            torch.cat([convolution(words).max(dim=2).values for convolution in self.convolutions], dim=1)
-        )
+        return self.head(torch.cat([convolution(words).max(dim=2).values for convolution in self.convolutions], dim=1))
 
 
 def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
@@ -55,9 +53,7 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
     plan = recipe.plan
 
     torch.manual_seed(0)
-    network = PlainTitle(
-        np.pad(WordVectors.from_arrays(artifact.arrays)(words), ((1, 0), (0, 0))), len(tree.classes)
-    )
+    network = PlainTitle(np.pad(WordVectors.from_arrays(artifact.arrays)(words), ((1, 0), (0, 0))), len(tree.classes))
     table, *others = network.parameters()
     groups = [
         {"params": others},
@@ -67,9 +63,7 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda n: min(20 * (n + 1) / plan.steps, 1) * (1 - n / plan.steps)
     )
-    order = torch.cat(
-        [torch.randperm(len(train)) for _ in range(plan.steps * recipe.batch // len(train) + 1)]
-    )
+    order = torch.cat([torch.randperm(len(train)) for _ in range(plan.steps * recipe.batch // len(train) + 1)])
     for batch in order.split(recipe.batch)[: plan.steps]:
         ids = nn.utils.rnn.pad_sequence([rows[row] for row in batch.tolist()], batch_first=True)
         logits = network(ids * (torch.rand(ids.shape) >= recipe.wildcard))
@@ -84,12 +78,8 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
 
 def our_accuracy(bench: Bench, vectors_path: Path) -> float:
     train, test = (glyphcli.read_corpus(bench.file(f"intents/{name}")) for name in ("train", "test"))
-    model = model_of(
-        title.train_title(train, SETTINGS, RunOptions(device="cpu"), title.TitleInputs(vectors_path))
-    )
-    return float(
-        np.mean([(label,) == row for label, row in zip(model.predict(test.texts), test.labels, strict=True)])
-    )
+    model = model_of(title.train_title(train, SETTINGS, RunOptions(device="cpu"), title.TitleInputs(vectors_path)))
+    return float(np.mean([(label,) == row for label, row in zip(model.predict(test.texts), test.labels, strict=True)]))
 
 
 def run(bench: Bench) -> None:
@@ -107,9 +97,7 @@ def run(bench: Bench) -> None:
     for corpus, option, start in runs:
         model, cost = bench.train("train-title", corpus, "title.pt", option, start)
         (scores,) = bench.scores(model, f"{corpus.partition('/')[0]}/test")
-        rows.append(
-            [f"{corpus} {option}", *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"]
-        )
+        rows.append([f"{corpus} {option}", *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"])
     show("glyph train-title, micro / macro-F1", ["trained on", "level 1", "level 2", "training", "MB"], rows)
 
     rows, accuracies = [], []

@@ -92,9 +92,7 @@ def reading(path: Path) -> Iterator[None]:
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except Exception as error:  # zip, NumPy and torch each fail in many ways of their own
-        raise GlyphError(
-            f"{path} is damaged, cut short, or not a file that glyph wrote. Make it again."
-        ) from error
+        raise GlyphError(f"{path} is damaged, cut short, or not a file that glyph wrote. Make it again.") from error
 
 
 def nested(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:

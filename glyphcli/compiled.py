@@ -28,7 +28,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
         self._function = function
-        self._options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
+        self._options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
 
     def __call__(self, *arguments: Any) -> Any:
         interpreted = getattr(_state, "interpreted", False)

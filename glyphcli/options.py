@@ -53,9 +53,7 @@ def _checked(spec: Field, value: Any) -> Any:
             return None
         kind = get_args(kind)[0]
     if get_origin(kind) is tuple:
-        return (
-            tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),) * (value is not None)
-        )
+        return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),) * (value is not None)
     if get_origin(kind) is Literal:
         choices = get_args(kind)
         require(value in choices, f"{flag_of(spec)} cannot be '{value}'. {suggest(str(value), choices)}")
@@ -81,9 +79,7 @@ def _check_bounds(
 ) -> None:
     words = {"least": "at least", "most": "at most", "above": "above", "below": "below"}
     wanted = " and ".join(f"{words[name]} {bound}" for name, bound in spec.metadata["bounds"].items())
-    require(
-        least <= value <= most and above < value < below, f"{flag_of(spec)} must be {wanted}, not {value}."
-    )
+    require(least <= value <= most and above < value < below, f"{flag_of(spec)} must be {wanted}, not {value}.")
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:

@@ -18,9 +18,7 @@ class RunOptions(Options):
     device: Literal["auto", "cpu", "cuda"] = option("auto", "auto uses a GPU when there is one.")
     resume: bool = option(False, "Go on from the checkpoint of an interrupted run.")
     checkpoint_seconds: float = option(30.0, "Seconds between checkpoints.", least=0)
-    checkpoints: Path | None = option(
-        None, "Folder for checkpoints; by default a hidden one beside the output."
-    )
+    checkpoints: Path | None = option(None, "Folder for checkpoints; by default a hidden one beside the output.")
 
 
 @dataclass(frozen=True)
@@ -77,12 +75,8 @@ class VectorSettings(TextSettings):
 
 @dataclass(frozen=True)
 class TitleSettings(NetworkSettings):
-    tokenizer: Tokenizer | None = option(
-        None, f"{_TOKENIZER_HELP} By default, that of the vectors, or mecab."
-    )
-    level_transfer: bool = option(
-        True, "Start each level from the one above; without it, the paper's CNN(Full)."
-    )
+    tokenizer: Tokenizer | None = option(None, f"{_TOKENIZER_HELP} By default, that of the vectors, or mecab.")
+    level_transfer: bool = option(True, "Start each level from the one above; without it, the paper's CNN(Full).")
 
 
 @dataclass(frozen=True)
@@ -99,12 +93,8 @@ class BaselineSettings(ClassifierSettings):
 class DecisionOptions(Options):
     """How scores become labels, for any model."""
 
-    rule: Literal["best", "descend"] = option(
-        "best", "best ranks whole paths; descend decides level by level."
-    )
-    threshold: float | None = option(
-        None, "Score that a label needs, instead of the tuned ones.", least=0, most=1
-    )
+    rule: Literal["best", "descend"] = option("best", "best ranks whole paths; descend decides level by level.")
+    threshold: float | None = option(None, "Score that a label needs, instead of the tuned ones.", least=0, most=1)
     backoff: bool = option(False, "Answer with the parent when no child is confident.")
     top: int | None = option(None, "Give this many best labels, whatever the rule.", least=1)
     min_score: float = option(0.0, "Drop labels that score lower, which may leave none.", least=0, most=1)

@@ -1,7 +1,7 @@
 # Example pipelines. Every step names its inputs and its output, so Make rebuilds only what changed.
 GLYPH ?= glyph
 A := artifacts
-LOOKALIKE := ク口一ゼツ卜の奥から出した夕才ルで
+LOOKALIKE := サ一バ一の工ラ一で困つています
 
 .PHONY: demo paper titles pictures
 .DELETE_ON_ERROR:

@@ -14,7 +14,9 @@ from conftest import COMMAND, CORPUS, glyph, process, read_rows, refused, train,
 
 import glyphcli
 
-COMMANDS = "train predict eval explain check compare render train-cae embed train-clcnn train-vectors train-title baseline"
+COMMANDS = (
+    "train predict eval explain check compare render train-cae embed train-clcnn train-vectors train-title baseline"
+)
 INSPECT = [f"inspect {name}" for name in ("neighbours", "morph", "reconstruct", "filters", "model")]
 HOSTILE = "[red]=1+1\x1b[2J<script>x</script>"
 
@@ -85,7 +87,9 @@ def test_eval_refuses_a_changed_corpus():
 
 def test_reports_and_fail_under(trained):
     models = trained("fast"), trained("char-svm")
-    reports = glyph("eval", *models, "--data", CORPUS, "--data", CORPUS.with_name("lookalike.tsv"), "--report", "json").json
+    reports = glyph(
+        "eval", *models, "--data", CORPUS, "--data", CORPUS.with_name("lookalike.tsv"), "--report", "json"
+    ).json
     assert [report["rows"] for report in reports] == [480, 60, 480, 60] and "levels" not in reports[0]
     assert {"model", "data", "accuracy", "micro_f1", "macro_f1"} < set(reports[0])
     assert "| weather |" in glyph("eval", *models, "--report", "markdown", "--fail-under", 0.5).out

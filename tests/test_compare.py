@@ -103,7 +103,9 @@ def test_compare_on_dask_equals_one_process(experiment, scheduler):
         glyph("compare", experiment, "--report", "json", *options).json
         for options in (["--workdir", "alone"], ["--workdir", "cluster", "--dask", scheduler])
     ]
-    alone, on_dask = ([(row["method"], row["accuracy"], row["macro_f1"], row["p_value"]) for row in rows] for rows in results)
+    alone, on_dask = (
+        [(row["method"], row["accuracy"], row["macro_f1"], row["p_value"]) for row in rows] for rows in results
+    )
     assert alone == on_dask
 
 

@@ -19,6 +19,11 @@ from glyphcli import artifacts
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
 
 
+def heed_interrupts():
+    """A shell's background jobs inherit an order to ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Payload:
     def __reduce__(self):
         return Path.touch, (Path("ran"),)
@@ -28,7 +33,11 @@ class Payload:
 def test_damaged_artifacts(kind, trained):
     whole = trained(kind).read_bytes()
     middle = len(whole) // 2
-    for content in (b"", whole[:middle], whole[:middle] + bytes(255 - each for each in whole[middle : middle + 9]) + whole[middle + 9 :]):
+    for content in (
+        b"",
+        whole[:middle],
+        whole[:middle] + bytes(255 - each for each in whole[middle : middle + 9]) + whole[middle + 9 :],
+    ):
         Path("model").write_bytes(content)
         assert "damaged" in refused("predict", "model")
 
@@ -58,7 +67,7 @@ def test_loading_runs_no_code():
 def test_a_stopped_run_spares_the_old_artifact_and_resumes_to_the_same_model(stop):
     arguments = ["train-clcnn", str(TOPICS), "--epochs", "30", "--checkpoint-seconds", "0", "-o", "model.pt"]
     Path("model.pt").write_bytes(b"earlier")
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE) as running:
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, preexec_fn=heed_interrupts) as running:
         while not list(Path().glob(".glyph-checkpoints-*/*.npz")) and running.poll() is None:
             time.sleep(0.01)
         running.send_signal(getattr(signal, stop))
@@ -75,7 +84,9 @@ def test_a_full_disk_leaves_the_old_artifact(command):
     import resource
 
     Path("model").write_bytes(b"earlier")
-    result = process(*command, CORPUS, "-o", "model", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20,) * 2))
+    result = process(
+        *command, CORPUS, "-o", "model", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20,) * 2)
+    )
     assert result.returncode == 2 and b"Cannot write model" in result.stderr
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"model": b"earlier"}
 
@@ -84,6 +95,9 @@ def test_two_runs_share_a_work_folder():
     for folder, source in (("a", CORPUS), ("b", TOPICS)):
         Path(folder).mkdir()
         Path(folder, "train.tsv").write_bytes(source.read_bytes())
-    runs = [subprocess.Popen([*COMMAND, "train", f"{folder}/train.tsv", "--fast", "-q", "--threads", "1"]) for folder in "ab"]
+    runs = [
+        subprocess.Popen([*COMMAND, "train", f"{folder}/train.tsv", "--fast", "-q", "--threads", "1"])
+        for folder in "ab"
+    ]
     assert [run.wait() for run in runs] == [0, 0]
     assert sorted(len(glyphcli.load(path).classes_) for path in Path("artifacts").glob("*.npz")) == [6, 12]

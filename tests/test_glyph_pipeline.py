@@ -98,12 +98,18 @@ def test_steps_pass_artifacts_through_the_work_folder_unless_o_is_given(autoenco
 def test_forty_rows_train_well_on_defaults():
     rows = [row for row in read_rows(CORPUS) if row[0] in ("weather", "finance")]
     glyph("train-clcnn", write_rows("few.tsv", rows[:40]), "--holdout", 0, "-o", "model.pt")
-    assert glyph("eval", "model.pt", "--data", write_rows("rest.tsv", rows[40:]), "--report", "json").json[0]["accuracy"] > 0.7
+    assert (
+        glyph("eval", "model.pt", "--data", write_rows("rest.tsv", rows[40:]), "--report", "json").json[0]["accuracy"]
+        > 0.7
+    )
 
 
 def test_a_model_remembers_its_normalisation():
     corpus = write_rows("widths.tsv", [("half", "ｶﾀｶﾅ"), ("full", "カタカナ")] * 5)
-    assert glyphcli.load(train("clcnn", corpus, "raw", "--normalize", "none")).predict(["ｶﾀｶﾅ", "カタカナ"]) == ["half", "full"]
+    assert glyphcli.load(train("clcnn", corpus, "raw", "--normalize", "none")).predict(["ｶﾀｶﾅ", "カタカナ"]) == [
+        "half",
+        "full",
+    ]
     assert len(set(glyphcli.load(train("clcnn", corpus, "nfkc")).predict(["ｶﾀｶﾅ", "カタカナ"]))) == 1
 
 

@@ -34,7 +34,9 @@ def test_labels_decide_the_task(labels, classes, multi_label, depth):
     assert (tree.classes, tree.multi_label, tree.depth) == (classes, multi_label, depth)
 
 
-@pytest.mark.parametrize(("labels", "cause"), [(["a", "a"], "one class"), (list(map(str, range(500))), "look like ids")])
+@pytest.mark.parametrize(
+    ("labels", "cause"), [(["a", "a"], "one class"), (list(map(str, range(500))), "look like ids")]
+)
 def test_useless_labels_are_refused(labels, cause):
     with pytest.raises(GlyphError, match=cause):
         LabelTree.infer(corpus_of(labels))

@@ -8,7 +8,17 @@ from conftest import CORPUS, TOPICS, TRAINERS, glyph, read_rows, train, write_ro
 
 import glyphcli
 
-ODD_TEXTS = ["", "  ", "あ", "前\x00後", "行\u2028区切り", "葛\U000e0100城", "か\u3099e\u0301", "👨‍👩‍👧‍👦", "\ufffd\ue000"]
+ODD_TEXTS = [
+    "",
+    "  ",
+    "あ",
+    "前\x00後",
+    "行\u2028区切り",
+    "葛\U000e0100城",
+    "か\u3099e\u0301",
+    "👨‍👩‍👧‍👦",
+    "\ufffd\ue000",
+]
 LEAST_ACCURACY = {"deep": 0.05, "lda": 0.15, "lsi": 0.6, "char-tfidf": 0.6, "clcnn": 0.6, "title": 0.6}
 
 
@@ -93,7 +103,9 @@ def test_balanced_weights_help_a_rare_class(kind):
     rare = [row for row in rows if row[0] == "travel"]
     corpus = write_rows("skewed.tsv", [row for row in rows if row[0] != "travel"] + rare[:8])
     found = [
-        glyphcli.load(train(kind, corpus, "model", "--class-weight", weight)).predict_proba([text for _, text in rare[8:]])
+        glyphcli.load(train(kind, corpus, "model", "--class-weight", weight)).predict_proba(
+            [text for _, text in rare[8:]]
+        )
         for weight in ("none", "balanced")
     ]
     assert found[1][:, 4].mean() > found[0][:, 4].mean()

@@ -157,9 +157,7 @@ def test_labels(save):
     path = save("label\ttext\n007\t一\n IT / 科学 | b|b|\t二\na;b>c\t三\n")
     assert read_corpus(path).labels == [("007",), ("IT/科学", "b"), ("a;b>c",)]
     assert read_corpus(path, ReadOptions(label_separator=";")).labels[2] == ("a", "b>c")
-    assert read_corpus(path, ReadOptions(label_separator="", level_separator="")).labels[1] == (
-        "IT / 科学 | b|b|",
-    )
+    assert read_corpus(path, ReadOptions(label_separator="", level_separator="")).labels[1] == ("IT / 科学 | b|b|",)
     assert read_corpus(save("__label__a __label__b 一 二\n")).labels == [("a", "b")]
     typed = read_corpus(save('{"labels": ["a", 1.50], "text": "\\ud83d"}\n{"labels": 7, "text": null}'))
     assert pairs(typed) == [("a|1.50", "\ufffd"), ("7", "")]

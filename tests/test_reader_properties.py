@@ -97,9 +97,7 @@ def path(tmp_path_factory):
 
 def pairs(*batches):
     return [
-        ("|".join(labels), text)
-        for batch in batches
-        for labels, text in zip(batch.labels, batch.texts, strict=True)
+        ("|".join(labels), text) for batch in batches for labels, text in zip(batch.labels, batch.texts, strict=True)
     ]
 
 
@@ -117,9 +115,7 @@ def test_every_format_round_trips(path, name, data, packed):
 @seeded(10)
 @given(data=st.data())
 def test_every_encoding_round_trips(path, language, encoding, data):
-    rows = data.draw(
-        st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from(SENTENCES[language])), min_size=1)
-    )
+    rows = data.draw(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from(SENTENCES[language])), min_size=1))
     path.write_bytes(unquoted(rows).decode().encode(encoding))
     assert pairs(read_corpus(path)) == rows
 
@@ -154,9 +150,7 @@ def damaged_files(draw):
 
 @seeded(600)
 @given(
-    content=st.binary()
-    | st.lists(st.sampled_from(TOKENS), max_size=40).map("".join).map(str.encode)
-    | damaged_files(),
+    content=st.binary() | st.lists(st.sampled_from(TOKENS), max_size=40).map("".join).map(str.encode) | damaged_files(),
     options=st.sampled_from([ReadOptions(), ReadOptions("2", ("1",)), ReadOptions(time_column="1")]),
     labelled=st.booleans(),
 )

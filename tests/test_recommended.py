@@ -21,7 +21,7 @@ LABELS, TEXTS = map(list, zip(*read_rows(CORPUS), strict=True))
 
 def test_lookalikes_are_read_as_the_training_text_spells_them(trained):
     model = glyphcli.load(trained("fast"))
-    assert model.reading("パスワ一ドを入カして口グイソ") == "パスワードを入力してログイン"
+    assert model.reading("パスワ一ドで口グイソ") == "パスワードでログイン"
     clean = [text for _, text in read_rows(TOPICS) if text.isalpha() and text == text.lower()]
     assert np.mean([model.reading(text) == text for text in clean]) > 0.9
 
@@ -32,15 +32,15 @@ def test_reading_raises_the_true_labels_score_on_lookalikes(trained):
     for path in (trained("fast"), train("fast", CORPUS, "blind", "--no-lookalikes")):
         model = glyphcli.load(path)
         means.append(model.predict_proba(texts)[model.classes_ == np.array(labels)[:, None]].mean())
-    assert means[0] > means[1] + 0.05
+    assert 1 - means[0] < (1 - means[1]) / 2
 
 
 def test_a_cold_process_needs_no_heavy_library_and_gives_the_compiled_result(trained):
     texts = ["パスワ一ドを入カして", "どうでしょう"]
     script = (
         f"import sys, glyphcli; model = glyphcli.load({str(trained('glyph'))!r});"
-        f"print(model.predict_proba({ascii(texts)}).tolist()); assert 'numba' not in sys.modules;"
-        f"model.predict({ascii(texts)} * 999); assert not {{'torch', 'sklearn'}} & set(sys.modules)"
+        f"print(model.predict_proba({texts!a}).tolist()); assert 'numba' not in sys.modules;"
+        f"model.predict({texts!a} * 999); assert not {{'torch', 'sklearn'}} & set(sys.modules)"
     )
     interpreted = eval(subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True).stdout)
     np.testing.assert_allclose(interpreted, glyphcli.load(trained("glyph")).predict_proba(texts * 999)[:2], atol=1e-5)

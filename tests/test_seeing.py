@@ -32,7 +32,7 @@ def test_removing_the_top_characters_costs_more_than_removing_random_ones(kind, 
 
 
 def test_offsets_refer_to_the_text_as_typed(trained):
-    text = "㍿のﾊﾟｽﾜ一ﾄﾞを入カして"
+    text = "…ｱﾌﾟﾘのﾊﾟｽﾜ一ﾄﾞで口グイン"
     result = glyph("explain", trained("glyph"), text, "--format", "json").json
     assert result["label"] == "computing" and len(result["weights"]) == len(text)
     assert {"offset": text.index("一"), "typed": "一", "read": "ー"} in result["lookalikes"]
@@ -76,14 +76,18 @@ def test_filters_show_real_phrases(kind, trained):
 
 
 def test_models_are_described_and_their_curves_plotted(trained, autoencoder):
-    shown = glyph("inspect", "model", trained("clcnn"), trained("title"), trained("lsi"), *autoencoder, "--plot", "c.png").out
+    shown = glyph(
+        "inspect", "model", trained("clcnn"), trained("title"), trained("lsi"), *autoencoder, "--plot", "c.png"
+    ).out
     assert all(word in shown for word in ("wildcard", "last validation loss", "weather", str(CORPUS), "MB", "ipaexg"))
     assert ink("c.png") > 0.003
 
 
 @pytest.mark.parametrize(("corpus", "data"), [(CORPUS, SAMPLES / "lookalike.tsv"), (TOPICS, TOPICS)])
 def test_the_html_report_is_whole_and_self_contained(corpus, data, trained):
-    glyph("eval", trained("fast", corpus), trained("lda", corpus), "--data", data, "--report", "html", "-o", "report.html")
+    glyph(
+        "eval", trained("fast", corpus), trained("lda", corpus), "--data", data, "--report", "html", "-o", "report.html"
+    )
     page = Path("report.html").read_text("utf-8")
     assert page.count("Confusion matrix") == page.count("<svg") == 2 and "but labelled" in page
     assert ("Levels" in page) == (corpus == TOPICS)

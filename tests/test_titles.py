@@ -67,7 +67,7 @@ def test_rows_that_vectors_saw_are_never_held_out(options):
 
 def test_downloaded_vectors():
     sentences = Tokenizer("mecab", "nfkc").split([text for _, text in read_rows(CORPUS)])
-    source = FastText(sentences, vector_size=16, min_count=2, bucket=500, min_n=2, max_n=4, workers=1)
+    source = FastText(sentences, vector_size=16, min_count=2, bucket=500, min_n=2, max_n=4, workers=1, sg=1, epochs=30)
     save_facebook_model(source, "vectors.bin")
     source.wv.save_word2vec_format("vectors.vec.gz")
     for name in ("vectors.bin", "vectors.vec.gz"):
@@ -96,7 +96,12 @@ def test_fine_tuning_starts_from_the_coarse_filters_and_learns_new_words(trained
 
 
 def test_levels_train_in_turn_on_an_uneven_tree():
-    paths = {"weather": "life/outside/weather", "travel": "life/outside/other", "cooking": "life/other", "sports": "sports"}
+    paths = {
+        "weather": "life/outside/weather",
+        "travel": "life/outside/other",
+        "cooking": "life/other",
+        "sports": "sports",
+    }
     corpus = write_rows("tree.tsv", [(paths.get(label, f"work/{label}"), text) for label, text in read_rows(CORPUS)])
     notes = glyph("train-title", corpus, "--epochs", 10, "-o", "model.pt").err
     assert all(f"level {level}" in notes for level in (1, 2, 3))

@@ -17,9 +17,7 @@ from glyphcli.cli.command import Quiet, Threads, apply_common, register
 from glyphcli.errors import GlyphError
 
 _PLAIN = {"rich_markup_mode": None, "no_args_is_help": True, "pretty_exceptions_enable": False}
-app = typer.Typer(
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}, **_PLAIN
-)  # type: ignore[arg-type]
+app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}, **_PLAIN)  # type: ignore[arg-type]
 register(
     app,
     *(train.train, predict.predict, evaluate.eval_, evaluate.explain, data.check, evaluate.compare),

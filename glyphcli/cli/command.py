@@ -24,9 +24,7 @@ Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to wr
 Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an input is left out.")]
 CorpusArgument = Annotated[Path, typer.Argument(help="A labelled file or folder; - is standard input.")]
 ModelArgument = Annotated[Path, typer.Argument(help="A trained model.")]
-Cae = Annotated[
-    Path | None, typer.Option(help="An autoencoder from `glyph train-cae`, instead of the built-in codes.")
-]
+Cae = Annotated[Path | None, typer.Option(help="An autoencoder from `glyph train-cae`, instead of the built-in codes.")]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address, or local.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
@@ -67,9 +65,7 @@ def _expanded(function: Callable[..., None]) -> Callable[..., None]:
         if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Options)
     }
     expanded = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name, parameter in parameters.items()
-        if name not in groups
+        parameter.replace(kind=parameter.KEYWORD_ONLY) for name, parameter in parameters.items() if name not in groups
     ]
     # A method's own settings come before those that it inherits.
     expanded += [_option(spec) for group in groups.values() for spec in _own_first(group)]

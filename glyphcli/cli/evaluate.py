@@ -17,21 +17,15 @@ from glyphcli.settings import DecisionOptions
 def eval_(
     read: ReadOptions,
     decision: DecisionOptions,
-    models: Annotated[
-        list[Path] | None, typer.Argument(help="By default, every model in the work folder.")
-    ] = None,
+    models: Annotated[list[Path] | None, typer.Argument(help="By default, every model in the work folder.")] = None,
     data: Annotated[
         list[Path] | None, typer.Option(help="A corpus to score on, not the held-out rows. Repeatable.")
     ] = None,
-    report: Annotated[
-        Literal["table", "json", "markdown", "html"], typer.Option(help="The report's form.")
-    ] = "table",
+    report: Annotated[Literal["table", "json", "markdown", "html"], typer.Option(help="The report's form.")] = "table",
     per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
     fail_under: Annotated[
         float | None,
-        typer.Option(
-            min=0, max=100, help="Exit 1 if accuracy (multi-label: micro-F1) is below this: 0.85 or 85."
-        ),
+        typer.Option(min=0, max=100, help="Exit 1 if accuracy (multi-label: micro-F1) is below this: 0.85 or 85."),
     ] = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
@@ -59,11 +53,7 @@ def eval_(
         text = as_html(results)
     else:
         shown = reports.as_tables(results, per_class=per_class)
-        text = (
-            tables.as_markdown(shown)
-            if report == "markdown"
-            else tables.as_terminal(shown, styled=not output)
-        )
+        text = tables.as_markdown(shown) if report == "markdown" else tables.as_terminal(shown, styled=not output)
 
     least = (fail_under or 0) / (100 if fail_under and fail_under > 1 else 1)
     failed = [result for result in results if result.headline < least]
@@ -79,9 +69,7 @@ def eval_(
 def explain(
     model: ModelArgument,
     text: Annotated[str, typer.Argument(help="The text; - reads it from standard input.")],
-    label: Annotated[
-        str | None, typer.Option(help="Explain this label instead of the predicted one.")
-    ] = None,
+    label: Annotated[str | None, typer.Option(help="Explain this label instead of the predicted one.")] = None,
     format_: Annotated[Literal["text", "json"], typer.Option("--format", help="The output's form.")] = "text",
     json_: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
     output: Output = None,
@@ -107,23 +95,17 @@ def explain(
 
 
 def compare(
-    experiment: Annotated[
-        Path, typer.Argument(help="An experiment's YAML file, or a corpus for a quick set.")
-    ],
+    experiment: Annotated[Path, typer.Argument(help="An experiment's YAML file, or a corpus for a quick set.")],
     read: ReadOptions,
     report: Annotated[
         Literal["table", "markdown", "csv", "json"],
         typer.Option("--report", "--format", help="The table's form."),
     ] = "table",
-    data_dir: Annotated[
-        Path | None, typer.Option(help="Where the file's paths start; by default, its folder.")
-    ] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="Where the file's paths start; by default, its folder.")] = None,
     plot: Annotated[
         Path | None, typer.Option(help="PNG of a sweep; by default, beside -o or in the work folder.")
     ] = None,
-    jobs: Annotated[
-        int, typer.Option("--jobs", "-j", min=1, help="Runs at once. Timings are fair only with 1.")
-    ] = 1,
+    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Runs at once. Timings are fair only with 1.")] = 1,
     dask: Scheduler = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,

@@ -79,9 +79,7 @@ def reconstruct(
 def filters(
     model: ModelArgument,
     read: ReadOptions,
-    data: Annotated[
-        Path | None, typer.Option(help="Where to find phrases; by default, the model's corpus.")
-    ] = None,
+    data: Annotated[Path | None, typer.Option(help="Where to find phrases; by default, the model's corpus.")] = None,
     top: Annotated[int, typer.Option(min=1, help="Filters to list.")] = 20,
     output: Output = None,
 ) -> None:
@@ -102,9 +100,7 @@ def filters(
 
 def model(
     artifacts: Annotated[list[Path], typer.Argument(help="Artifacts of any kind.")],
-    plot: Annotated[
-        Path | None, typer.Option(help="PNG of their learning curves; -o NAME.png does the same.")
-    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="PNG of their learning curves; -o NAME.png does the same.")] = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
@@ -121,12 +117,8 @@ def model(
     for path in (output, plot):
         check_output(path, artifacts)
     loaded = {path: load_artifact(path) for path in artifacts}
-    curves = {
-        str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")
-    }
-    require(
-        curves or not plot, "None of these has a learning curve; only networks do. Leave the picture out."
-    )
+    curves = {str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")}
+    require(curves or not plot, "None of these has a learning curve; only networks do. Leave the picture out.")
     emit(tables.as_terminal([describe(*pair) for pair in loaded.items()], styled=not output), output)
     if curves and (plot or not output):
         plot = plot or workdir / "curves.png"

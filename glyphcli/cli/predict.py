@@ -18,16 +18,12 @@ def predict(
     model: ModelArgument,
     decision: DecisionOptions,
     read: ReadOptions,
-    file: Annotated[
-        Path, typer.Argument(help="Text, a line a document; a corpus; or Parquet partitions.")
-    ] = Path("-"),
+    file: Annotated[Path, typer.Argument(help="Text, a line a document; a corpus; or Parquet partitions.")] = Path("-"),
     format_: Annotated[
         Literal["tsv", "jsonl", "csv"],
         typer.Option("--format", help="csv has a header, and is for spreadsheets."),
     ] = "tsv",
-    corpus: Annotated[
-        bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")
-    ] = False,
+    corpus: Annotated[bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")] = False,
     dask: Scheduler = None,
     output: Output = None,
 ) -> None:

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from glyphcli.cli.workdir import Step
 
 Glyphs = Annotated[Path | None, typer.Option(help="Images from `glyph render`.")]
-UserDict = Annotated[
-    Path | None, typer.Option(help="MeCab user dictionary: a word a line, CSV, or compiled .dic.")
-]
+UserDict = Annotated[Path | None, typer.Option(help="MeCab user dictionary: a word a line, CSV, or compiled .dic.")]
 
 
 def render(
@@ -29,9 +27,7 @@ def render(
     ] = None,
     chars: Annotated[
         list[str] | None,
-        typer.Option(
-            help="jis (the default), gb2312, big5, ksx1001, ascii, all, or a file's own. Repeatable."
-        ),
+        typer.Option(help="jis (the default), gb2312, big5, ksx1001, ascii, all, or a file's own. Repeatable."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(help="Also write a PNG contact sheet.")] = None,
     output: Output = None,
@@ -56,9 +52,7 @@ def render(
     note(f"Drew {len(glyphs.images):,} characters with {', '.join(glyphs.fonts)}.")
     if missing:
         examples = "".join(map(chr, missing[:20]))
-        note(
-            f"{len(missing):,} are missing from the fonts and were left out, such as {examples}. Add a --font."
-        )
+        note(f"{len(missing):,} are missing from the fonts and were left out, such as {examples}. Add a --font.")
     if sheet:
         glyphs.save_sheet(sheet)
     artifact = glyphs.to_artifact()
@@ -70,9 +64,7 @@ def train_cae(
     settings: AutoencoderSettings,
     run: RunOptions,
     glyphs: Glyphs = None,
-    table: Annotated[
-        Path | None, typer.Option(help="Also write the code table alone, as a small .npz.")
-    ] = None,
+    table: Annotated[Path | None, typer.Option(help="Also write the code table alone, as a small .npz.")] = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
@@ -89,11 +81,7 @@ def train_cae(
     if table:
         check_output(table, [glyphs, output])
     glyphs = glyphs or step.previous("glyphs")
-    note(
-        f"Using the glyphs in {glyphs}."
-        if glyphs
-        else "Using the built-in glyphs: the JIS set in IPAex Gothic."
-    )
+    note(f"Using the glyphs in {glyphs}." if glyphs else "Using the built-in glyphs: the JIS set in IPAex Gothic.")
     images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
     artifact = train_autoencoder(images, settings, step.with_checkpoints(run, images.digest(), settings))
     artifact.meta["origin"] = {"path": str(glyphs.resolve()) if glyphs else ""}
@@ -124,9 +112,7 @@ def embed(
 
     step = Step(output, workdir, [corpus, cae])
     rows, cae = read_corpus(corpus, read), choose_cae(step, cae)
-    name = artifact_name(
-        [corpus], "embedded" if normalize == "nfkc" else "embedded.normalize-none", read, cae=cae
-    )
+    name = artifact_name([corpus], "embedded" if normalize == "nfkc" else "embedded.normalize-none", read, cae=cae)
     step.save(embedded.embed(rows, load_codes(cae), normalize), name)
 
 

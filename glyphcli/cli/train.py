@@ -61,13 +61,9 @@ def train_clcnn(
 
     step = Step(output, workdir, [corpus, cae, glyphs])
     require(not cae or settings.embedding == "cae", "--cae is for --embedding cae. Leave one of them out.")
-    require(
-        not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out."
-    )
+    require(not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out.")
     sized = settings.embedding in ("pca", "lookup") or settings.dim == ClcnnSettings.dim
-    require(
-        sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}"
-    )
+    require(sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}")
     table = None
     if is_embedded(corpus):
         rows, table, normalize = load_embedded(corpus)
@@ -81,19 +77,13 @@ def train_clcnn(
         cae = choose_cae(step, cae) if settings.embedding == "cae" else None
     if settings.embedding == "pca" and not glyphs:
         glyphs = step.previous("glyphs")
-        note(
-            f"Using the glyphs in {glyphs}."
-            if glyphs
-            else "Using the built-in glyphs: IPAex Gothic and DejaVu."
-        )
+        note(f"Using the glyphs in {glyphs}." if glyphs else "Using the built-in glyphs: IPAex Gothic and DejaVu.")
 
     from glyphcli.models.clcnn import train as clcnn
 
     if table is None or cae or settings.embedding != "cae":
         table = clcnn.table_for(settings, cae, glyphs)
-    artifact = clcnn.train_clcnn(
-        rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), table
-    )
+    artifact = clcnn.train_clcnn(rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), table)
     step.save(artifact, artifact_name([corpus], "clcnn", settings, read, cae=cae, glyphs=glyphs))
 
 
@@ -102,12 +92,8 @@ def train_title(
     settings: TitleSettings,
     read: ReadOptions,
     run: RunOptions,
-    vectors: Annotated[
-        Path | None, typer.Option(help="From `glyph train-vectors`, or a .vec or .bin file.")
-    ] = None,
-    fine_tune: Annotated[
-        Path | None, typer.Option(help="Start from this title model's words and filters.")
-    ] = None,
+    vectors: Annotated[Path | None, typer.Option(help="From `glyph train-vectors`, or a .vec or .bin file.")] = None,
+    fine_tune: Annotated[Path | None, typer.Option(help="Start from this title model's words and filters.")] = None,
     user_dict: UserDict = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,

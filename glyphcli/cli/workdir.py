@@ -37,9 +37,7 @@ class Step:
     def with_checkpoints(self, run: RunOptions, *identity: object) -> RunOptions:
         """`run` with a checkpoint folder that only a run of the same `identity` will find."""
         folder = self._output.parent if self._output and not self._output.is_char_device() else self.workdir
-        self._checkpoints = (
-            run.checkpoints or folder
-        ) / f".glyph-checkpoints-{_digest((self._output, identity))}"
+        self._checkpoints = (run.checkpoints or folder) / f".glyph-checkpoints-{_digest((self._output, identity))}"
         if run.resume and not self._checkpoints.exists():
             note("No checkpoint of this corpus and these settings was found, so training starts afresh.")
         return replace(run, checkpoints=self._checkpoints)

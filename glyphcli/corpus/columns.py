@@ -54,9 +54,7 @@ def find_named_header(sample: list[Record], options: ReadOptions) -> Record | No
     width = _usual_width(sample)
     below_data = False
     for at, (number, cells) in enumerate(sample[:_MAX_TITLE_ROWS]):
-        named = [
-            column for column, cell in enumerate(cells[:500]) if len(cell) < 200 and _fold(cell) in known
-        ]
+        named = [column for column, cell in enumerate(cells[:500]) if len(cell) < 200 and _fold(cell) in known]
         several = len({cells[column] for column in named}) > 1
         if several and not below_data:
             return number, cells
@@ -64,9 +62,7 @@ def find_named_header(sample: list[Record], options: ReadOptions) -> Record | No
             # A class may be called "review", and so may a title.
             column = slice(named[0], named[0] + 1)
             so_far = [row[column] for _, row in sample[: at + 1] if _filled(row) > 1]
-            is_data = any(
-                row[column] in so_far for _, row in sample[at + 1 :] if row != cells and _filled(row)
-            )
+            is_data = any(row[column] in so_far for _, row in sample[at + 1 :] if row != cells and _filled(row))
             is_title = _filled(cells) == 1 < width and _fold(cells[named[0]]) not in _NAMES["text"].split()
             if not is_title and not is_data:
                 return number, cells
@@ -89,9 +85,7 @@ def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Col
         return None if name is None else _only_column(table, names, folded, name, f"--{role}-column")
 
     label_name = options.label_column
-    if not (
-        labelled or label_name is None or label_name.isdecimal() or _fold(label_name) in map(_fold, names)
-    ):
+    if not (labelled or label_name is None or label_name.isdecimal() or _fold(label_name) in map(_fold, names)):
         label_name = None
     label, row_id = asked(label_name, "--label-column"), asked(options.id_column, "--id-column")
     group, time = asked(options.group_column, "--group-column"), asked(options.time_column, "--time-column")
@@ -176,9 +170,7 @@ def _no_column(table: Table, names: list[str], role: str, has_header: bool) -> G
         return GlyphError(
             f"{table.name} has only one column. Put a tab or a comma between each row's label and its text."
         )
-    return GlyphError(
-        f"{table.name} has no {role} column. Add one, or give --{role}-column one of: {_listed(names)}."
-    )
+    return GlyphError(f"{table.name} has no {role} column. Add one, or give --{role}-column one of: {_listed(names)}.")
 
 
 def _likeliest_label(data: list[list[str]], free: list[int]) -> int:
@@ -197,11 +189,7 @@ def _likeliest_label(data: list[list[str]], free: list[int]) -> int:
 def _is_unnamed_header(rows: list[list[str]]) -> bool:
     """Whether the first row has a label that no other has, and a mere word where the others have texts."""
     data = _by_column(rows[1:], min(_extent(rows[0]), 500))
-    if (
-        len(data) < 2
-        or len(rows) < 4
-        or not all(re.fullmatch(r"(?!\d)[\w .()-]{0,30}", cell) for cell in rows[0])
-    ):
+    if len(data) < 2 or len(rows) < 4 or not all(re.fullmatch(r"(?!\d)[\w .()-]{0,30}", cell) for cell in rows[0]):
         return False
     label = _likeliest_label(data, list(range(len(data))))
     text = max(set(range(len(data))) - {label}, key=lambda column: _size(data[column]))

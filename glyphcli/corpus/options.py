@@ -13,13 +13,9 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class ReadOptions(Options):
     label_column: str | None = option(None, "Column of labels.")
-    text_columns: tuple[str, ...] = option(
-        (), "Column of text; repeat it to join several.", flag="--text-column"
-    )
+    text_columns: tuple[str, ...] = option((), "Column of text; repeat it to join several.", flag="--text-column")
     id_column: str | None = option(None, "Column that identifies a row.")
-    group_column: str | None = option(
-        None, "Keep rows that share this column's value on one side of a split."
-    )
+    group_column: str | None = option(None, "Keep rows that share this column's value on one side of a split.")
     time_column: str | None = option(None, "Hold out the latest rows by this column.")
     encoding: str | None = option(None, "The file's encoding, such as cp932.")
     label_separator: str = option("|", "Stands between a row's labels; '' for none.")

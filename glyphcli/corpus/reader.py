@@ -67,17 +67,13 @@ def _read_batches(path: str | Path, options: ReadOptions, *, labelled: bool, who
             source = stack.enter_context(open_source(path, options.encoding))
         sha256 = source.sha256() if whole else ""
         try:
-            table = (
-                source.table(labelled=labelled) if isinstance(source, Folder) else read_table(source, options)
-            )
+            table = source.table(labelled=labelled) if isinstance(source, Folder) else read_table(source, options)
             rows = Rows(table, choose_columns(table, options, labelled=labelled), options, labelled=labelled)
             for batch in rows.batches():
                 layout = _layout(rows, source.encoding)
                 yield replace(batch, path=str(path), sha256=sha256, options=options, layout=layout)
         except RecursionError:
-            raise GlyphError(
-                f"{path} has values nested too deeply. Keep only labels and texts in it."
-            ) from None
+            raise GlyphError(f"{path} has values nested too deeply. Keep only labels and texts in it.") from None
     if options.encoding is None:
         _note_encoding(table.name, source.encoding)
     _note_guesses(rows, layout)
@@ -104,9 +100,7 @@ def _layout(rows: Rows, encoding: str | None) -> dict[str, str]:
 def _note_guesses(rows: Rows, layout: dict[str, str]) -> None:
     name = rows.table.name
     if rows.columns.guessed:
-        header = {"none": "no header; ", None: ""}.get(
-            layout.get("header"), f"header at {layout.get('header')}; "
-        )
+        header = {"none": "no header; ", None: ""}.get(layout.get("header"), f"header at {layout.get('header')}; ")
         chosen = " and ".join(
             f"column {layout[f'{role} column']} as the {role}"
             for role in ("label", "text")

@@ -158,9 +158,7 @@ class Source:
 def _detect(sample: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        sample, include_encodings=_ENCODINGS.split(), compat_names=False, no_match_encoding=None
-    )
+    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False, no_match_encoding=None)
     return found["encoding"] or "utf-8"
 
 

@@ -56,10 +56,7 @@ def validation_folds(corpus: Corpus, share: float, seed: int, count: int = 1) ->
     units = _units(corpus, fingerprints(corpus.texts))
     # Another seed, because the rows that fall first under `seed` are the held-out ones.
     numbers = _ranks(corpus, units, seed + 2**32) // share
-    return [
-        _sparing_labels(corpus, units, numbers == fold)
-        for fold in range(count if corpus.times is None else 1)
-    ]
+    return [_sparing_labels(corpus, units, numbers == fold) for fold in range(count if corpus.times is None else 1)]
 
 
 def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:

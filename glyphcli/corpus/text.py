@@ -114,12 +114,10 @@ class _Normaliser:
             self._learn(np.unique(typed.values[self._table[typed.values] == _UNMET]))
             lengths, joining, _ = _survey(typed.values, typed.offsets, self._table, self._expansions)
         slow_rows = np.flatnonzero(joining)
-        slow = code_points([self._normalise(texts[row]) for row in slow_rows])
+        slow = code_points([self._normalise(texts[row]) for row in slow_rows.tolist()])
         lengths[slow_rows] = slow.lengths
         values = np.empty(lengths.sum(), np.int32)
-        _rewrite(
-            typed.values, typed.offsets, self._table, self._expansions, joining, slow.values, lengths, values
-        )
+        _rewrite(typed.values, typed.offsets, self._table, self._expansions, joining, slow.values, lengths, values)
         return Ragged.from_lengths(values, lengths)
 
     def _learn(self, points: np.ndarray) -> None:

@@ -23,8 +23,6 @@ def dask_client(scheduler: str) -> Iterator[Any]:
         else:
             client = Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:
-        raise GlyphError(
-            f"Cannot reach a Dask scheduler at {scheduler}. Check the address, or use 'local'."
-        ) from error
+        raise GlyphError(f"Cannot reach a Dask scheduler at {scheduler}. Check the address, or use 'local'.") from error
     with client:
         yield client

@@ -46,15 +46,11 @@ class Evaluation:
         return metrics.calibration(self.probabilities, self.corpus.labels, self.model.tree)
 
 
-def evaluate(
-    model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str
-) -> Evaluation:
+def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str) -> Evaluation:
     require(len(corpus), f"{corpus.name} has no rows to score.")
     known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
     if unknown := sorted({label for row in set(corpus.labels) for label in row} - known):
-        message = (
-            f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
-        )
+        message = f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
         require(len(unknown) <= MAX_CLASSES, f"{message} Check --label-column.")
         note(message)
     probabilities = model.predict_proba(corpus.texts)
@@ -83,11 +79,9 @@ def evaluate_files(
         corpus = read_once(source, model.read_options)
         require(
             corpus.sha256 == origin["sha256"],
-            f"{source} has changed since {path} was trained, so its held-out rows are lost. Train again, or give --data.",
+            f"{source} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
         )
-        results.append(
-            evaluate(model, corpus.take(held_out), options, str(path), f"{_short(source)} (held out)")
-        )
+        results.append(evaluate(model, corpus.take(held_out), options, str(path), f"{_short(source)} (held out)"))
     require(results, "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1.")
     return results
 

@@ -59,29 +59,21 @@ def explain(model: Model, text: str, label: str | None = None) -> Explanation:
     require(text.strip(), "The text is blank, so it gets no label. Give some text.")
     scores = model.predict_proba([text])
     label = label or model.decide_from([text], scores)[0][0][0]
-    require(
-        label in model.tree.index, f"The model has no label '{label}'. {suggest(label, model.tree.classes)}"
-    )
+    require(label in model.tree.index, f"The model has no label '{label}'. {suggest(label, model.tree.classes)}")
     column = model.tree.index[label]
     if len(text) > _LONGEST:
         note(f"Only the first {_LONGEST:,} characters are explained.")
         text = text[:_LONGEST]
     size = -(-len(text) // -(-len(text) // _PASSAGE))
-    weights = np.concatenate(
-        [_weigh(model, text[start : start + size], column) for start in range(0, len(text), size)]
-    )
-    return Explanation(
-        *(text, label, float(scores[0, column]), weights.round(4).tolist()),
-        *(_phrases(text, weights, sign) for sign in (1, -1)),
-        lookalikes=_lookalikes(model, text),
-    )
+    weights = np.concatenate([_weigh(model, text[start : start + size], column) for start in range(0, len(text), size)])
+    phrases, against = _phrases(text, weights, 1), _phrases(text, weights, -1)
+    score = float(scores[0, column])
+    return Explanation(text, label, score, weights.round(4).tolist(), phrases, against, _lookalikes(model, text))
 
 
 def _weigh(model: Model, text: str, column: int) -> np.ndarray:
     spans = [(start, start + width) for width in _WIDTHS for start in range(len(text) - width + 1)]
-    scores = model.predict_proba([text, *(text[:start] + text[end:] for start, end in spans)]).astype(
-        np.float64
-    )
+    scores = model.predict_proba([text, *(text[:start] + text[end:] for start, end in spans)]).astype(np.float64)
     rest = 1 - scores[:, column] if model.tree.multi_label else np.delete(scores, column, axis=1).sum(axis=1)
     log_odds = np.log(scores[:, column] + 1e-12) - np.log(rest + 1e-12)
     totals, counts = np.zeros(len(text)), np.zeros(len(text))

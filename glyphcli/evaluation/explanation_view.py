@@ -27,9 +27,7 @@ def as_terminal(result: Explanation, *, styled: bool) -> str:
     console = Console(file=buffer, force_terminal=styled and sys.stdout.isatty(), soft_wrap=True)
     console.print(Text(f"{printable(result.label)} ({result.score:.3f})", style="bold"))
     characters = zip(result.text, result.shades(), strict=True)
-    console.print(
-        Text.assemble(*((printable(each), f"black on {colour(shade)}") for each, shade in characters)), "\n"
-    )
+    console.print(Text.assemble(*((printable(each), f"black on {colour(shade)}") for each, shade in characters)), "\n")
     phrases = [
         [side, phrase.text, f"{phrase.start}–{phrase.end}", f"{phrase.weight:+.2f}"]
         for side, group in (("for", result.phrases), ("against", result.phrases_against))
@@ -57,9 +55,7 @@ def save_picture(result: Explanation, path: Path) -> None:
             x, y = offset % _COLUMNS, 1.8 * (offset // _COLUMNS)
             axes.add_patch(Rectangle((x, y), 1, 1, facecolor=colour(shade), edgecolor="white"))
             drawn = plain(character).strip()
-            axes.text(
-                x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 4
-            )
+            axes.text(x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 4)
             if offset in readings:
                 axes.text(
                     x + 0.5,

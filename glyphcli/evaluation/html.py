@@ -27,9 +27,7 @@ class Confusion:
 
     @property
     def commonest(self) -> list[tuple[tuple[str, str], int]]:
-        return [(pair, count) for pair, count in self.counts.most_common() if pair[0] != pair[1]][
-            :_CONFUSIONS
-        ]
+        return [(pair, count) for pair, count in self.counts.most_common() if pair[0] != pair[1]][:_CONFUSIONS]
 
 
 @dataclass(frozen=True)
@@ -51,10 +49,7 @@ def as_html(results: Sequence[Evaluation]) -> str:
     )
     environment.filters |= {"percent": percent, "colour": colour}
     overview = report.as_tables(results, per_class=False)
-    sections = [
-        (result, report.class_tables([result])[0], _confusion(result), _mistakes(result))
-        for result in results
-    ]
+    sections = [(result, report.class_tables([result])[0], _confusion(result), _mistakes(result)) for result in results]
     side_by_side = [table for table in report.class_tables(results) if table.title.startswith("F1")]
     template = environment.get_template("report.html.jinja")
     return template.render(overview=overview, side_by_side=side_by_side, sections=sections)
@@ -83,7 +78,5 @@ def _mistakes(result: Evaluation) -> list[Mistake]:
     for score, row, label in sorted(wrong, reverse=True)[:_MISTAKES]:
         text = result.corpus.texts[row].strip()
         explanation = explain(result.model, text[:_EXCERPT], label)
-        mistakes.append(
-            Mistake(" | ".join(result.corpus.labels[row]), score, explanation, len(text) > _EXCERPT)
-        )
+        mistakes.append(Mistake(" | ".join(result.corpus.labels[row]), score, explanation, len(text) > _EXCERPT))
     return mistakes

@@ -43,13 +43,9 @@ def score(truth: Sequence[Labels], decided: Sequence[Labels], tree: LabelTree) -
     """Macro-F1 averages over the labels that occur in the truth or the decisions."""
     labels, true, chosen = _matrices(truth, decided, tree)
     right = int((true == chosen).all(axis=1).sum())
-    counts = zip(
-        labels, *(matrix.sum(axis=0).tolist() for matrix in (true & chosen, true, chosen)), strict=True
-    )
+    counts = zip(labels, *(matrix.sum(axis=0).tolist() for matrix in (true & chosen, true, chosen)), strict=True)
     classes = [
-        ClassScore(
-            label, hits / max(picked, 1), hits / max(support, 1), 2 * hits / (support + picked), support
-        )
+        ClassScore(label, hits / max(picked, 1), hits / max(support, 1), 2 * hits / (support + picked), support)
         for label, hits, support, picked in counts
     ]
     levels = []
@@ -89,10 +85,7 @@ def calibration(probabilities: np.ndarray, truth: Sequence[Labels], tree: LabelT
     confidence, right = probabilities[rows, best], tree.targets(truth)[rows, best]
     which = np.minimum(confidence * 10, 9).astype(int)
     members = (which == number for number in np.unique(which))
-    bins = [
-        (int(inside.sum()), float(confidence[inside].mean()), float(right[inside].mean()))
-        for inside in members
-    ]
+    bins = [(int(inside.sum()), float(confidence[inside].mean()), float(right[inside].mean())) for inside in members]
     return Calibration(sum(count * abs(mean - share) for count, mean, share in bins) / len(best), bins)
 
 

@@ -29,9 +29,7 @@ def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None 
         if name in CHARSETS:
             chosen |= named_charset(name, covered)
         else:
-            require(
-                Path(name).exists(), f"--chars {name} is neither a file nor a set. {suggest(name, CHARSETS)}"
-            )
+            require(Path(name).exists(), f"--chars {name} is neither a file nor a set. {suggest(name, CHARSETS)}")
             chosen |= characters_of(chain.from_iterable(stream_texts(name, options or ReadOptions())))
     return chosen
 

@@ -47,9 +47,7 @@ class CodeTable:
     def missing(self, points: np.ndarray) -> list[str]:
         """The characters without a code, leaving out those that never show."""
         absent = map(chr, points[~rows_of(self.codepoints, points)[1]].tolist())
-        return [
-            character for character in absent if unicodedata.category(character) not in ("Cc", "Cf", "Mn")
-        ]
+        return [character for character in absent if unicodedata.category(character) not in ("Cc", "Cf", "Mn")]
 
     def to_arrays(self) -> Arrays:
         return {"codepoints": self.codepoints, "codes": self.codes}
@@ -71,9 +69,7 @@ def load_codes(path: Path | None = None) -> CodeTable:
 def table_alone(autoencoder: Artifact) -> Artifact:
     """An autoencoder's codes without its weights, which is what the built-in table is."""
     arrays = {name: array for name, array in autoencoder.arrays.items() if not name.startswith("decoding.")}
-    return Artifact(
-        "codes", {key: value for key, value in autoencoder.meta.items() if key != "origin"}, arrays
-    )
+    return Artifact("codes", {key: value for key, value in autoencoder.meta.items() if key != "origin"}, arrays)
 
 
 def rows_of(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -67,15 +67,13 @@ def open_face(spec: str) -> Face:
 
 def _find(name: str) -> Path | None:
     wanted = name.casefold()
-    return next(
-        (path for path in _installed() if wanted in (path.name.casefold(), path.stem.casefold())), None
-    )
+    return next((path for path in _installed() if wanted in (path.name.casefold(), path.stem.casefold())), None)
 
 
 def _find_family(family: str) -> tuple[Path, int]:
     from PIL import ImageFont
 
-    matches = []
+    matches: list[tuple[bool, int, Path, int]] = []
     for path in _installed():
         for index in range(64):
             try:

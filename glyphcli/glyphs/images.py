@@ -37,9 +37,7 @@ class GlyphImages:
     @classmethod
     def load(cls, path: Path) -> "GlyphImages":
         artifact = load_artifact(path, "glyphs")
-        return cls(
-            artifact.arrays["codepoints"], artifact.arrays["images"], artifact.meta["settings"]["fonts"]
-        )
+        return cls(artifact.arrays["codepoints"], artifact.arrays["images"], artifact.meta["settings"]["fonts"])
 
     def save_sheet(self, path: Path, columns: int = 96) -> None:
         """A contact sheet in code point order, black on white."""

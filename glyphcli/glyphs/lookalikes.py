@@ -25,9 +25,7 @@ class Likeness:
     def _parts(self, points: np.ndarray) -> list[np.ndarray]:
         rows, known = rows_of(self._glyphs["codepoints"], points)
         codes, shapes = (self._glyphs[name][rows * known] * known[:, None] for name in ("codes", "shapes"))
-        return [
-            part.astype(np.float32) for part in (codes, *(shapes[:, columns] for columns in PART_COLUMNS))
-        ]
+        return [part.astype(np.float32) for part in (codes, *(shapes[:, columns] for columns in PART_COLUMNS))]
 
 
 def _cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -27,9 +27,7 @@ _STEPS_PER_DEVIATION = 1.8
 def shape_features(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(n, features) of int8: the whole glyph's columns, then its left, right, top and bottom."""
     batches = np.array_split(images, len(images) // 2048 + 1)
-    maps = np.concatenate(
-        [_direction_maps(np.stack([_filling_box(image) for image in batch])) for batch in batches]
-    )
+    maps = np.concatenate([_direction_maps(np.stack([_filling_box(image) for image in batch])) for batch in batches])
     usual = np.random.default_rng(0).choice(len(maps), 20_000, p=weights / weights.sum())
     features = []
     for (rows, columns), size in _PARTS:
@@ -57,9 +55,7 @@ def _direction_maps(images: np.ndarray) -> np.ndarray:
     down, across = np.gradient(images.astype(np.float32) / 255, axis=(1, 2))
     strength, angle = np.hypot(down, across), np.arctan2(down, across) * (_DIRECTIONS / np.pi)
     centres = (np.arange(_GRID) + 0.5) * _BOX / _GRID - 0.5
-    blur = np.exp(-(((np.arange(_BOX) - centres[:, None]) / (0.55 * _BOX / _GRID)) ** 2) / 2).astype(
-        np.float32
-    )
+    blur = np.exp(-(((np.arange(_BOX) - centres[:, None]) / (0.55 * _BOX / _GRID)) ** 2) / 2).astype(np.float32)
     maps = []
     for direction in range(_DIRECTIONS):
         turn = np.abs((angle - direction + _DIRECTIONS / 2) % _DIRECTIONS - _DIRECTIONS / 2)

@@ -6,6 +6,7 @@ been trained and the same model loaded from disk cannot differ.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class Model(ABC):
         threads = min(thread_count(), ends[-1] // _THREAD_CHARACTERS + 1) if self._threaded else 1
         count = threads * -(-ends[-1] // (threads * _CHUNK_CHARACTERS))
         cuts = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")).tolist()
-        chunks = [texts[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        chunks = [texts[start:end] for start, end in pairwise(cuts)]
         with small_job(ends[-1] / self._interpretable_characters):
             scores = thread_map(self._score, chunks) if threads > 1 else list(map(self._score, chunks))
         return np.concatenate(scores).astype(np.float32, copy=False)
@@ -66,9 +67,7 @@ class Model(ABC):
         self, texts: list[str], scores: np.ndarray, options: DecisionOptions | None = None
     ) -> list[Decision]:
         """`decide`, for a caller that already has `predict_proba(texts)`."""
-        decisions = decide(
-            scores, self.tree, self.artifact.arrays["thresholds"], options or DecisionOptions()
-        )
+        decisions = decide(scores, self.tree, self.artifact.arrays["thresholds"], options or DecisionOptions())
         return [decision if text.strip() else [] for text, decision in zip(texts, decisions, strict=True)]
 
     def predict(self, texts: Iterable[str]) -> list[str] | list[list[str]]:

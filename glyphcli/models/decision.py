@@ -25,9 +25,7 @@ def probabilities(logits: np.ndarray, multi_label: bool) -> np.ndarray:
     return exponentials / exponentials.sum(axis=1, keepdims=True)
 
 
-def decide(
-    scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions
-) -> list[Decision]:
+def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions) -> list[Decision]:
     if options.threshold is not None:
         thresholds = np.full_like(thresholds, max(options.threshold, 1e-9))
     if options.top:
@@ -55,8 +53,8 @@ def choose(scores: np.ndarray, thresholds: np.ndarray, multi_label: bool) -> np.
     return chosen
 
 
-def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndarray) -> np.ndarray:
-    """Thresholds for the best micro-F1, with some regard for macro-F1, on validation rows.
+def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndarray, balanced: bool) -> np.ndarray:
+    """Thresholds for the best micro-F1, with some regard for macro-F1 (most, if `balanced`), on validation rows.
 
     A rare class has too few rows to tune its own, so two numbers are tuned: the commonest class's
     threshold, and how fast thresholds fall with rarity.
@@ -67,7 +65,7 @@ def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndar
     grid = [top * rarity**fall for top, fall in product(np.arange(0.2, 0.95, 0.05), np.arange(0, 0.55, 0.05))]
     merit = np.array(
         [
-            np.dot(f1_scores(truth, choose(scores, thresholds, True)), (1, _MACRO_WEIGHT))
+            np.dot(f1_scores(truth, choose(scores, thresholds, True)), (1, 2 if balanced else _MACRO_WEIGHT))
             for thresholds in grid
         ]
     )
@@ -87,9 +85,7 @@ def _listed(chosen: np.ndarray, scores: np.ndarray, tree: LabelTree) -> list[Dec
     values = scores[rows, columns]
     order = np.lexsort((-values, rows))
     decisions: list[Decision] = [[] for _ in range(len(scores))]
-    for row, column, value in zip(
-        rows.tolist(), columns[order].tolist(), values[order].tolist(), strict=True
-    ):
+    for row, column, value in zip(rows.tolist(), columns[order].tolist(), values[order].tolist(), strict=True):
         decisions[row].append((tree.classes[column], value))
     return decisions
 

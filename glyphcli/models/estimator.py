@@ -114,9 +114,7 @@ def _label_rows(y: Any) -> tuple[str, list[list[Any]]]:
     if any(isinstance(row, list | tuple | set | np.ndarray) for row in y):
         return "lists", [list(row) for row in y]
     separator = ReadOptions.label_separator
-    return "single", [
-        [part.strip() for part in row.split(separator)] if isinstance(row, str) else [row] for row in y
-    ]
+    return "single", [[part.strip() for part in row.split(separator)] if isinstance(row, str) else [row] for row in y]
 
 
 def _is_missing(label: Any) -> bool:

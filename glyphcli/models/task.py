@@ -31,9 +31,7 @@ class Task:
         tree = LabelTree.infer(corpus)
         held = hold_out(corpus, settings.holdout, settings.seed, seen)
         rows = corpus.take(np.flatnonzero(~held)) if held.any() else corpus
-        require(
-            any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column."
-        )
+        require(any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column.")
         note(f"{corpus.name}: {tree.describe()}; training on {len(rows):,} rows, {held.sum():,} held out.")
         numbers = np.flatnonzero(held).astype(np.int32)
         return cls(settings, tree, rows, corpus.take(numbers), numbers)
@@ -59,11 +57,9 @@ class Task:
         origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
         thresholds = np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
-            thresholds = tune_thresholds(scores, self.targets[validation], self.targets.sum(axis=0))
+            thresholds = tune_thresholds(scores, self.targets[validation], self.targets.sum(axis=0), self.balanced)
         common = {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
-        return Artifact(
-            kind, common | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers}
-        )
+        return Artifact(kind, common | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers})
 
 
 def class_weights(targets: np.ndarray) -> np.ndarray:

@@ -29,9 +29,7 @@ def _read_bin(path: Path, wanted: list[str]) -> WordVectors:
         source = load_facebook_vectors(str(path.resolve()))
     except Exception as error:  # gensim asserts, unpacks and indexes without checking
         raise GlyphError(f"Cannot read {path} as fastText's .bin ({error}). Try its .vec file.") from error
-    return from_gensim(
-        source, list(dict.fromkeys(wanted + source.index_to_key[: most_words(source.vector_size)]))
-    )
+    return from_gensim(source, list(dict.fromkeys(wanted + source.index_to_key[: most_words(source.vector_size)])))
 
 
 def _read_vec(path: Path, wanted: list[str], spell: Callable[[str], str]) -> WordVectors:
@@ -54,8 +52,6 @@ def _read_vec(path: Path, wanted: list[str], spell: Callable[[str], str]) -> Wor
             f"{path}, line {number}: expected a word and then {dim or 'its'} numbers. "
             "Give a whole .vec or .bin file, or vectors from `glyph train-vectors`.",
         )
-    require(
-        kept, f"{path} holds no vectors. Give a .vec or .bin file, or vectors from `glyph train-vectors`."
-    )
+    require(kept, f"{path} holds no vectors. Give a .vec or .bin file, or vectors from `glyph train-vectors`.")
     words = sorted(kept, key=lambda word: word not in needed)
     return WordVectors.build(words, np.stack([kept[word] for word in words]))

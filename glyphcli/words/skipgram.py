@@ -90,9 +90,7 @@ def from_gensim(source: Any, words: list[str]) -> WordVectors:
     """`words` and their subwords, out of gensim's `FastTextKeyedVectors`."""
 
     def vectors_of(subwords: list[str]) -> np.ndarray:
-        return source.vectors_ngrams[
-            [ft_hash_bytes(subword.encode()) % source.bucket for subword in subwords]
-        ]
+        return source.vectors_ngrams[[ft_hash_bytes(subword.encode()) % source.bucket for subword in subwords]]
 
     if not source.bucket or source.max_n < 1:
         known = [word for word in words if word in source.key_to_index]
@@ -105,9 +103,7 @@ def _write_words(batches: Iterable[list[list[str]]], path: Path) -> int:
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for words in (words for batch in batches for words in batch):
             count += len(words)
-            file.writelines(
-                f"{' '.join(words[n : n + _LINE_WORDS])}\n" for n in range(0, len(words), _LINE_WORDS)
-            )
+            file.writelines(f"{' '.join(words[n : n + _LINE_WORDS])}\n" for n in range(0, len(words), _LINE_WORDS))
     return count
 
 

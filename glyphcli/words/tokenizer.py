@@ -43,10 +43,7 @@ class Tokenizer:
 
     def content_lemmas(self, texts: Sequence[str]) -> list[list[str]]:
         """MeCab's lemmas, without particles, auxiliaries and symbols."""
-        return [
-            [lemma for piece in _pieces(text) for lemma in self._lemmas(piece)]
-            for text in self._normalised(texts)
-        ]
+        return [[lemma for piece in _pieces(text) for lemma in self._lemmas(piece)] for text in self._normalised(texts)]
 
     def _lemmas(self, piece: str) -> Iterator[str]:
         for word in self._tagger()(piece):

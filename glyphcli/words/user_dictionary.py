@@ -22,11 +22,7 @@ def compile_user_dictionary(path: Path, normalize: str) -> bytes:
             return path.read_bytes()
     import unidic_lite
 
-    rows = [
-        row
-        for row in csv.reader(line for batch in read_lines(path) for line in batch)
-        if row and row[0].strip()
-    ]
+    rows = [row for row in csv.reader(line for batch in read_lines(path) for line in batch) if row and row[0].strip()]
     require(rows, f"{path} lists no words. Write one word a line.")
     with tempfile.TemporaryDirectory() as folder:
         source, compiled = Path(folder, "user.csv"), Path(folder, "user.dic")

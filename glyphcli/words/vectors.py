@@ -66,7 +66,7 @@ class WordVectors:
         """(words, dim). An unknown word is the mean of its known subwords, or zero."""
         rows = np.array([self.rows.get(word, -1) for word in words], np.int64)
         vectors = self.vectors[rows].astype(np.float32)
-        for nth in np.flatnonzero(rows < 0):
+        for nth in np.flatnonzero(rows < 0).tolist():
             found = map(self._subword_rows.get, _subwords(words[nth], self.subword_lengths))
             parts = [row for row in found if row is not None]
             vectors[nth] = self.subword_vectors[parts].sum(axis=0, dtype=np.float32) / max(len(parts), 1)
@@ -77,9 +77,7 @@ class WordVectors:
         given, limit = set(words), most_words(self.dim)
         others = [row for row, word in enumerate(self.words) if word not in given]
         merged = np.concatenate([vectors.astype(np.float16), self.vectors[others]])
-        return replace(
-            self, words=(words + [self.words[row] for row in others])[:limit], vectors=merged[:limit]
-        )
+        return replace(self, words=(words + [self.words[row] for row in others])[:limit], vectors=merged[:limit])
 
     def to_arrays(self) -> Arrays:
         return {

@@ -44,9 +44,7 @@ def read_table(source: Source, options: ReadOptions) -> Table:
     head = [line[:1000] for line in islice(filled, 5)]
     require(head, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
     first = next((line for line in head if not line.startswith(COMMENT_MARKS)), "")
-    if JSON_START.match(first) or (
-        "json" in Path(source.name).name.lower() and any(map(JSON_START.match, head))
-    ):
+    if JSON_START.match(first) or ("json" in Path(source.name).name.lower() and any(map(JSON_START.match, head))):
         return read_json(source.name, lines(), is_array=first.startswith("["))
     if first.startswith(LABEL_PREFIX):
         return read_fasttext(source.name, lines())

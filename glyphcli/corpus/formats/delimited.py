@@ -104,9 +104,7 @@ def _is_quoted(name: str, head: list[str], lines: Iterable[str], delimiter: str)
 def _sign(raw: list[str], cells: list[str] | None, delimiter: str, plain: _PlainRows) -> str:
     """What one row's quotation marks say about the program that wrote them."""
     whole = "\n".join(raw)
-    if cells is None or any(
-        '"' in cell and '"' + cell.replace('"', '""') + '"' not in whole for cell in cells
-    ):
+    if cells is None or any('"' in cell and '"' + cell.replace('"', '""') + '"' not in whole for cell in cells):
         return "literal"
     if len(raw) == 1 and len(cells) < plain.width == whole.count(delimiter) + 1:
         return "literal"

@@ -28,8 +28,7 @@ class Folder:
         self.passed_over["non-text file"] = len(files) - len(texts)
         require(
             self.files,
-            f"{root} is a folder with no text files. "
-            "Name a corpus file, or give each label a subfolder of .txt files.",
+            f"{root} is a folder with no text files. Name a corpus file, or give each label a subfolder of .txt files.",
         )
 
     @property
@@ -39,8 +38,7 @@ class Folder:
     def table(self, *, labelled: bool) -> Table:
         require(
             not labelled or self.files[0].parent != self.root,
-            f"{self.root} has no subfolders of text files. "
-            "Put each label's files in a subfolder named after it.",
+            f"{self.root} has no subfolders of text files. Put each label's files in a subfolder named after it.",
         )
         header = ["id", "label", "text"]
         return Table(str(self.root), "folder", self._records(), header, "file", passed_over=self.passed_over)
@@ -55,10 +53,7 @@ class Folder:
     def _records(self) -> Iterator[Record]:
         for number, file in enumerate(self.files, 1):
             # Unzipping a Windows archive can leave names that are not UTF-8.
-            parts = [
-                os.fsencode(part).decode(errors="backslashreplace")
-                for part in file.relative_to(self.root).parts
-            ]
+            parts = [os.fsencode(part).decode(errors="backslashreplace") for part in file.relative_to(self.root).parts]
             label = (self.options.level_separator or "/").join(parts[:-1])
             yield number, ["/".join(parts), label, self._text(file)]
 

@@ -49,8 +49,7 @@ def _array_items(name: str, lines: Iterable[str]) -> _Objects:
         held.append(line)
         if (length := length + len(line) + 1) > MAX_DOCUMENT_CHARACTERS:
             raise GlyphError(
-                f"{name} is one JSON array of over {MAX_DOCUMENT_CHARACTERS:,} characters. "
-                "Save it as JSON Lines."
+                f"{name} is one JSON array of over {MAX_DOCUMENT_CHARACTERS:,} characters. Save it as JSON Lines."
             )
     for number, item in enumerate(_parse(name, 1, "\n".join(held)), 1):
         yield number, _object(item, name, "item", number)

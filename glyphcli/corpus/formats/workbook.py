@@ -96,6 +96,5 @@ def _explained(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML layers raise.
         raise GlyphError(
-            f"{name} is a zip file but no readable .xlsx workbook ({error}). "
-            "Unzip it, or save it again as .xlsx."
+            f"{name} is a zip file but no readable .xlsx workbook ({error}). Unzip it, or save it again as .xlsx."
         ) from error

@@ -23,9 +23,7 @@ def find_boilerplate(corpus: Corpus) -> list[tuple[str, str, float]]:
     seeds: dict[str, Counter[str]] = defaultdict(Counter)
     everywhere: Counter[str] = Counter()
     for text, labels in zip(ends[::stride], corpus.labels[::stride], strict=True):
-        found = list(
-            {text[start : start + _SEED_LENGTH]: None for start in range(len(text) - _SEED_LENGTH + 1)}
-        )
+        found = list({text[start : start + _SEED_LENGTH]: None for start in range(len(text) - _SEED_LENGTH + 1)})
         everywhere.update(found)
         for label in labels:
             texts[label].append(text)
@@ -45,9 +43,7 @@ def find_boilerplate(corpus: Corpus) -> list[tuple[str, str, float]]:
 
 
 def _ends(text: str) -> str:
-    return (
-        text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
-    )
+    return text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
 
 
 def _grow(string: str, holders: list[str]) -> str:

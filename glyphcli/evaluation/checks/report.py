@@ -36,9 +36,7 @@ def _reading(corpus: Corpus, more: dict[str, str]) -> Table:
     facts = corpus.layout | {"rows": f"{len(corpus):,}"} | more
     if len(corpus):
         lengths = np.quantile([len(text) for text in corpus.texts], [0, 0.5, 0.95, 1])
-        facts["lengths"] = "shortest {:,.0f}, median {:,.0f}, 95% under {:,.0f}, longest {:,.0f}".format(
-            *lengths
-        )
+        facts["lengths"] = "shortest {:,.0f}, median {:,.0f}, 95% under {:,.0f}, longest {:,.0f}".format(*lengths)
         facts["blank texts"] = f"{sum(not text.strip() for text in corpus.texts):,}"
     return Table(f"How {corpus.name} was read", ["", ""], [list(fact) for fact in facts.items()], 2)
 
@@ -46,8 +44,7 @@ def _reading(corpus: Corpus, more: dict[str, str]) -> Table:
 def _classes(corpus: Corpus) -> Table:
     counts = Counter(label for row in corpus.labels for label in row)
     rows = [
-        [label[:100], f"{count:,}", percent(count / len(corpus))]
-        for label, count in counts.most_common(_CLASSES_SHOWN)
+        [label[:100], f"{count:,}", percent(count / len(corpus))] for label, count in counts.most_common(_CLASSES_SHOWN)
     ]
     spellings = defaultdict(list)
     for label in counts:
@@ -55,9 +52,7 @@ def _classes(corpus: Corpus) -> Table:
     notes = [f"{len(counts) - len(rows):,} more are not shown."] * (len(counts) > len(rows))
     if rare := sum(count < _FEW_ROWS for count in counts.values()):
         notes.append(f"Labels with fewer than {_FEW_ROWS} rows, too few to learn well: {rare:,}.")
-    notes += [f"Probably one label: {', '.join(same)}." for same in spellings.values() if len(same) > 1][
-        :_SHOWN
-    ]
+    notes += [f"Probably one label: {', '.join(same)}." for same in spellings.values() if len(same) > 1][:_SHOWN]
     return Table("Classes", ["label", "rows", "%"], rows, footnote=" ".join(notes))
 
 
@@ -75,15 +70,14 @@ def _duplicates(corpus: Corpus, prints: np.ndarray) -> Table:
         ]
         for rows in conflicts[:_SHOWN]
     ]
-    summary = (
-        f"Duplicate rows: {len(corpus) - len(counts):,}. Texts with conflicting labels: {len(conflicts):,}."
-    )
+    summary = f"Duplicate rows: {len(corpus) - len(counts):,}. Texts with conflicting labels: {len(conflicts):,}."
     return Table("Duplicates", ["rows", "labels", "text"], shown, 3, summary)
 
 
 def _shared(corpus: Corpus, prints: np.ndarray, test: Corpus) -> Table:
     shared = np.flatnonzero(np.isin(fingerprints(test.texts), prints)).tolist()
-    summary = f"Rows of {test.name} that are also in {corpus.name}: {len(shared):,} ({percent(len(shared) / max(len(test), 1))}%)."
+    share = percent(len(shared) / max(len(test), 1))
+    summary = f"Rows of {test.name} that are also in {corpus.name}: {len(shared):,} ({share}%)."
     trained, tested = ({label for row in set(each.labels) for label in row} for each in (corpus, test))
     if unknown := sorted(tested - trained):
         summary += f" Labels that only {test.name} has: {', '.join(unknown[:_SHOWN])}."
@@ -93,21 +87,14 @@ def _shared(corpus: Corpus, prints: np.ndarray, test: Corpus) -> Table:
 
 def _without_glyph(texts: list[str]) -> Table:
     counts = np.bincount(code_points(texts, "nfkc").values)
-    missing = sorted(
-        load_codes().missing(np.flatnonzero(counts)), key=lambda character: -counts[ord(character)]
-    )
-    rows = [
-        [character, f"U+{ord(character):04X}", f"{counts[ord(character)]:,}"]
-        for character in missing[:_SHOWN]
-    ]
+    missing = sorted(load_codes().missing(np.flatnonzero(counts)), key=lambda character: -counts[ord(character)])
+    rows = [[character, f"U+{ord(character):04X}", f"{counts[ord(character)]:,}"] for character in missing[:_SHOWN]]
     summary = f"Characters with no glyph in the built-in codes: {len(missing):,}."
     return Table("No glyph", ["character", "code point", "times"], rows, 2, summary)
 
 
 def _boilerplate(corpus: Corpus) -> Table:
-    rows = [
-        [_excerpt(text), label, percent(share)] for text, label, share in find_boilerplate(corpus)[:_SHOWN]
-    ]
+    rows = [[_excerpt(text), label, percent(share)] for text, label, share in find_boilerplate(corpus)[:_SHOWN]]
     summary = "A model will lean on these instead of the content." if rows else "None found."
     return Table("Boilerplate that gives a label away", ["text", "label", "% of its rows"], rows, 2, summary)
 

@@ -82,11 +82,7 @@ class Experiment:
 
     @property
     def files(self) -> set[Path]:
-        return {
-            path
-            for run in self.runs
-            for path in (run.data.train, *run.data.tests, *run.method.inputs.values())
-        }
+        return {path for run in self.runs for path in (run.data.train, *run.data.tests, *run.method.inputs.values())}
 
 
 @dataclass(frozen=True)
@@ -142,9 +138,7 @@ def _runs(values: Mapping[str, Any], folders: _Folders, read: ReadOptions) -> It
 
 
 def _data(entry: dict[str, Any], folders: _Folders, read: ReadOptions) -> Data:
-    entry = _entry(
-        entry, "a corpus", ["name", "train", "test", "folds", *ReadOptions.file_keys()], required=["train"]
-    )
+    entry = _entry(entry, "a corpus", ["name", "train", "test", "folds", *ReadOptions.file_keys()], required=["train"])
     require(not ("test" in entry and "folds" in entry), "A corpus has both 'test' and 'folds'. Keep one.")
     train = folders.find(entry["train"])
     return Data(
@@ -169,9 +163,7 @@ def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
     require(kind in _SETTINGS, f"Unknown method '{kind}'. {suggest(kind, _SETTINGS)}")
     group, input_keys = _SETTINGS[kind], _INPUTS.get(kind, ())
     setting_keys = [key for key in group.file_keys() if key not in ("seed", "holdout", "method")]
-    entry = _entry(
-        entry, kind, ["method", "name", "seeds", "corpora", *setting_keys, *input_keys, *_DECISION_KEYS]
-    )
+    entry = _entry(entry, kind, ["method", "name", "seeds", "corpora", *setting_keys, *input_keys, *_DECISION_KEYS])
     options = {key: value for key, value in entry.items() if key not in ("method", "name")}
     fixed = {"holdout": 0} | ({"method": kind} if group is BaselineSettings else {})
     for values in product(*map(_listed, options.values())):
@@ -181,14 +173,8 @@ def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
             swept={key: value for key, value in chosen.items() if isinstance(options[key], list)},
             settings=group.from_mapping(_only(chosen, setting_keys) | fixed),
             decision=DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS)),
-            inputs={
-                key: folders.find(path)
-                for key, path in _only(chosen, input_keys).items()
-                if path is not None
-            },
-            trains_autoencoder="dim" in chosen
-            and chosen.get("embedding", "cae") == "cae"
-            and "cae" not in chosen,
+            inputs={key: folders.find(path) for key, path in _only(chosen, input_keys).items() if path is not None},
+            trains_autoencoder="dim" in chosen and chosen.get("embedding", "cae") == "cae" and "cae" not in chosen,
         )
 
 
@@ -199,9 +185,7 @@ def _entries(values: Any, short_for: str) -> list[dict[str, Any]]:
     return [dict(each) if isinstance(each, dict) else {short_for: each} for each in _listed(values)]
 
 
-def _entry(
-    values: Mapping[str, Any], what: str, keys: list[str], required: list[str] | None = None
-) -> dict[str, Any]:
+def _entry(values: Mapping[str, Any], what: str, keys: list[str], required: list[str] | None = None) -> dict[str, Any]:
     entry = {str(key).replace("_", "-"): value for key, value in values.items()}
     for key in entry:
         require(key in keys, f"Unknown key '{key}' in {what}. {suggest(key, keys)}")
@@ -217,5 +201,3 @@ def _only(values: Mapping[str, Any], keys: Any) -> dict[str, Any]:
 def _listed(value: Any, *, empty: bool = False) -> list[Any]:
     require(empty or value != [], "A list is empty. Give it a value, or remove its key.")
     return value if isinstance(value, list) else [value]
-
-

@@ -36,9 +36,7 @@ Result = dict[str, Any]
 _MOST_OVERLAP = 0.05
 
 
-def run_all(
-    experiment: Experiment, store: Path, jobs: int, scheduler: str | None
-) -> list[tuple[Run, Result]]:
+def run_all(experiment: Experiment, store: Path, jobs: int, scheduler: str | None) -> list[tuple[Run, Result]]:
     digest = cache(_file_digest)
     paths = [store.resolve() / f"{_key(run, digest)}.json" for run in experiment.runs]
     pending = {path: run for path, run in zip(paths, experiment.runs, strict=True) if not path.exists()}
@@ -48,12 +46,8 @@ def run_all(
             stack.enter_context(dask_client(scheduler))
             stack.enter_context(joblib.parallel_config(backend="dask"))
         report = stack.enter_context(progress("Runs", len(pending)))
-        parallel = joblib.Parallel(
-            -1 if scheduler and pending else jobs, return_as="generator_unordered", batch_size=1
-        )
-        for done, name in enumerate(
-            parallel(joblib.delayed(_execute)(run, path) for path, run in pending.items()), 1
-        ):
+        parallel = joblib.Parallel(-1 if scheduler and pending else jobs, return_as="generator_unordered", batch_size=1)
+        for done, name in enumerate(parallel(joblib.delayed(_execute)(run, path) for path, run in pending.items()), 1):
             report(done, name)
     return [(run, json.loads(path.read_bytes())) for run, path in zip(experiment.runs, paths, strict=True)]
 
@@ -73,11 +67,7 @@ def _hash(*values: object) -> str:
 def _file_digest(path: Path) -> str:
     if path.is_dir():
         return _hash(
-            [
-                (str(file.relative_to(path)), _file_digest(file))
-                for file in sorted(path.rglob("*"))
-                if file.is_file()
-            ]
+            [(str(file.relative_to(path)), _file_digest(file)) for file in sorted(path.rglob("*")) if file.is_file()]
         )
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -141,9 +131,7 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
         coarse = read_like(run.data.read, ReadOptions(), partial(read_corpus, inputs["fine-tune"]))
         kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
         key = _hash(kept.tolist(), coarse.options, settings, [_file_digest(path) for path in inputs.values()])
-        start = TitleInputs(
-            fine_tune=_kept(store / f"{key}.pt", partial(title, coarse.take(kept), inputs=start))
-        )
+        start = TitleInputs(fine_tune=_kept(store / f"{key}.pt", partial(title, coarse.take(kept), inputs=start)))
     return partial(title, inputs=start)
 
 
@@ -170,7 +158,5 @@ def _test(artifact: Artifact, tests: list[Corpus], run: Run) -> list[Result]:
         scores = asdict(evaluation.scores)
         del scores["classes"]
         by_row = metrics.row_f1(corpus.labels, evaluation.decided, model.tree).round(3).tolist()
-        results.append(
-            scores | {"characters_per_second": sum(map(len, corpus.texts)) / seconds, "by_row": by_row}
-        )
+        results.append(scores | {"characters_per_second": sum(map(len, corpus.texts)) / seconds, "by_row": by_row})
     return results

@@ -37,9 +37,7 @@ class Row:
 
 
 def summarise(results: list[tuple[Run, Result]]) -> list[Row]:
-    groups: dict[tuple[str, str], dict[str, list[tuple[Run, Result]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    groups: dict[tuple[str, str], dict[str, list[tuple[Run, Result]]]] = defaultdict(lambda: defaultdict(list))
     for run, result in results:
         for name, test in zip(_test_names(run), result["tests"], strict=True):
             groups[run.data.name, name][run.method.label].append((run, result | test))
@@ -74,9 +72,7 @@ def by_test(rows: list[Row]) -> list[list[Row]]:
 
 def _test_names(run: Run) -> list[str]:
     names = [test.name for test in run.data.tests]
-    return (names if len(set(names)) == len(names) else list(map(str, run.data.tests))) or [
-        f"{run.data.folds} folds"
-    ]
+    return (names if len(set(names)) == len(names) else list(map(str, run.data.tests))) or [f"{run.data.folds} folds"]
 
 
 def _row(test: str, runs: list[tuple[Run, Result]]) -> Row:
@@ -112,14 +108,10 @@ def _paired_test(best: np.ndarray, other: np.ndarray) -> float:
 
 def _record(row: Row) -> dict[str, Any]:
     record = {
-        key: value
-        for key, value in asdict(row).items()
-        if key not in ("series", "swept", "mean", "spread", "by_row")
+        key: value for key, value in asdict(row).items() if key not in ("series", "swept", "mean", "spread", "by_row")
     }
     scores = {
-        key: value
-        for name in row.mean
-        for key, value in ((name, row.mean[name]), (f"{name}_sd", row.spread[name]))
+        key: value for name in row.mean for key, value in ((name, row.mean[name]), (f"{name}_sd", row.spread[name]))
     }
     return record | row.swept | scores
 
@@ -127,20 +119,13 @@ def _record(row: Row) -> dict[str, Any]:
 def _table(rows: list[Row]) -> Table:
     names = [name for name in rows[0].mean if all(name in row.mean for row in rows)]
     if any(name.startswith("level") for name in names):  # the deepest level nearly repeats the top line
-        names = (
-            names[:-2]
-            if all(np.isclose(row.mean[names[-2]], row.mean["micro_f1"]) for row in rows)
-            else names
-        )
+        names = names[:-2] if all(np.isclose(row.mean[names[-2]], row.mean["micro_f1"]) for row in rows) else names
     if all(np.isclose(row.mean["accuracy"], row.mean["micro_f1"], atol=5e-4) for row in rows):
         names.remove("micro_f1")
     cells = [
         [
             row.method,
-            *(
-                percent(row.mean[name]) + (f" ± {percent(row.spread[name])}" if row.runs > 1 else "")
-                for name in names
-            ),
+            *(percent(row.mean[name]) + (f" ± {percent(row.spread[name])}" if row.runs > 1 else "") for name in names),
             *(str(row.runs), f"{row.training_seconds:.1f}", f"{row.characters_per_second / 1e6:.2f}"),
             f"{row.model_bytes / 1e6:.1f}",
             "best" if row.p_value is None else "<0.001" if row.p_value < 0.001 else f"{row.p_value:.3f}",

@@ -27,7 +27,7 @@ def morph(cae: Path, characters: str, along: tuple[int, int] | None, steps: int,
         others = codes[[row for row, _ in nearest(points, codes, rows[0], 10)]]
         across, up = along or np.argsort(-np.abs(others - codes[rows[0]]).sum(axis=0))[:2].tolist()
         require(
-            0 <= min(across, up) and max(across, up) < codes.shape[1],
+            min(across, up) >= 0 and max(across, up) < codes.shape[1],
             f"--axes must be from 0 to {codes.shape[1] - 1}.",
         )
         grid, values = np.tile(codes[rows[0]], (steps * steps, 1)), np.linspace(-1, 1, steps)

@@ -38,9 +38,7 @@ class Filters:
         rows = [[str(number), nearest, "  ".join(phrases)] for number, nearest, phrases in self.strongest]
         shares = [[script, *map(percent, pair)] for script, pair in self.shares.items()]
         return [
-            Table(
-                "Strongest filters", ["filter", "nearest characters", "phrases that excite it most"], rows, 3
-            ),
+            Table("Strongest filters", ["filter", "nearest characters", "phrases that excite it most"], rows, 3),
             Table("Scripts, in percent", ["script", "filters", "corpus"], shares),
         ]
 
@@ -67,14 +65,10 @@ def inspect_filters(path: Path, data: Path | None, read: ReadOptions, count: int
     require("network" in artifact.meta, f"{path} has no network. Train without --fast.")
     origin = artifact.meta["origin"]
     source = data or recorded_corpus(path, origin["path"])
-    texts = read_like(
-        ReadOptions(**origin["options"]), read, lambda options: read_any_corpus(source, options)
-    ).texts
+    texts = read_like(ReadOptions(**origin["options"]), read, lambda options: read_any_corpus(source, options)).texts
     stride = sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1
     sample = [text[:_SAMPLE_CHARACTERS] for text in texts[::stride]]
-    sample = code_points(
-        sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid"
-    ).strings()
+    sample = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid").strings()
 
     vectors, weight = character_vectors(artifact), _first_layer(artifact)
     known = vectors(vectors.alphabet)

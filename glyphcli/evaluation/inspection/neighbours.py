@@ -53,9 +53,7 @@ def _vectors(source: Path | None) -> tuple[np.ndarray, np.ndarray]:
     if not artifact or artifact.kind in ("autoencoder", "codes"):
         table = load_codes(source)
         return table.codepoints, table.vectors
-    require(
-        "network" in artifact.meta, f"{source} has no network, and so no vectors of its own. Leave it out."
-    )
+    require("network" in artifact.meta, f"{source} has no network, and so no vectors of its own. Leave it out.")
     vectors = character_vectors(artifact)
     points = np.union1d(vectors.alphabet, vectors.table.codepoints) if vectors.table else vectors.alphabet
     return points, vectors(points)

@@ -26,9 +26,7 @@ def describe(path: Path, artifact: Artifact) -> Table:
     facts |= {key: meta[key] for key in ("fonts", "squared_error", "pca_squared_error") if key in meta}
     facts |= {key: "automatic" if value is None else value for key, value in meta.get("settings", {}).items()}
     facts |= {f"last {key}": value for point in meta.get("curve", [])[-1:] for key, value in point.items()}
-    return Table(
-        str(path), ["", ""], [[key.replace("_", " "), _spelt(value)] for key, value in facts.items()], 2
-    )
+    return Table(str(path), ["", ""], [[key.replace("_", " "), _spelt(value)] for key, value in facts.items()], 2)
 
 
 def plot_curves(curves: dict[str, list[dict[str, float]]], path: Path) -> None:
@@ -47,10 +45,4 @@ def plot_curves(curves: dict[str, list[dict[str, float]]], path: Path) -> None:
 
 
 def _spelt(value: Any) -> str:
-    return (
-        ", ".join(value)
-        if isinstance(value, list)
-        else f"{value:.4g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    return ", ".join(value) if isinstance(value, list) else f"{value:.4g}" if isinstance(value, float) else str(value)

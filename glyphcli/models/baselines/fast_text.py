@@ -17,6 +17,7 @@ WINDOW = 256
 # Upper case, which no tokenizer's output has under NFKC, and unlike any real word.
 _LABEL = "__GLYPH_LABEL__"
 _NEVER = -20.0
+_DIM, _FEWEST_BUCKETS = 50, 200_000
 
 
 def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: BaselineSettings) -> Arrays:
@@ -32,13 +33,12 @@ def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: Base
             model = fasttext.train_supervised(
                 str(source),
                 label=_LABEL,
-                dim=50,
+                dim=_DIM,
                 wordNgrams=3 if settings.tokens == "chars" else 2,
-                bucket=int(np.clip(2 * sum(map(len, texts)), 200_000, 2_000_000)),
+                bucket=int(np.clip(2 * sum(map(len, texts)), _FEWEST_BUCKETS, 2_000_000)),
                 loss="ova" if multi_label else "softmax",
                 lr=0.5 if multi_label else 1.0,
-                epoch=settings.epochs
-                or int(np.clip(600_000 / len(texts), 10, 50 if len(texts) > 1_000 else 200)),
+                epoch=settings.epochs or int(np.clip(600_000 / len(texts), 10, 50 if len(texts) > 1_000 else 200)),
                 thread=thread_count() if len(texts) > 1_000 else 1,
                 seed=settings.seed,
                 verbose=0,

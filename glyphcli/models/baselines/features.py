@@ -28,10 +28,9 @@ class Featuriser:
         self._tokenizer = Tokenizer("mecab", settings.normalize)
         self.arrays = arrays or {}
         terms = unpack_strings(arrays["terms"]) if arrays else None
+        unit: dict[str, Any] = {"analyzer": list}
         if self._method in _CHARACTER_NGRAMS:
             unit = {"analyzer": "char", "ngram_range": _CHARACTER_NGRAMS[self._method]}
-        else:
-            unit = {"analyzer": list}
         self._counter = CountVectorizer(vocabulary=terms, lowercase=False, dtype=np.float32, **unit)
 
     def fit_transform(self, texts: list[str], classes: int) -> Any:
@@ -39,9 +38,7 @@ class Featuriser:
         try:
             counts = self._counter.fit_transform(self._documents(texts))
         except ValueError as error:  # an empty vocabulary
-            raise GlyphError(
-                f"{self._method} finds no words in these texts. Try --method char-svm."
-            ) from error
+            raise GlyphError(f"{self._method} finds no words in these texts. Try --method char-svm.") from error
         self.arrays["terms"] = pack_strings(self._counter.get_feature_names_out().tolist())
         if self._method not in ("lda", "bow-svm"):
             self.arrays["idf"] = TfidfTransformer().fit(counts).idf_.astype(np.float32)

@@ -21,17 +21,15 @@ class CharacterVectors:
     learned: np.ndarray
 
     @classmethod
-    def whitened(
-        cls, table: CodeTable | None, alphabet: np.ndarray, counts: np.ndarray
-    ) -> "CharacterVectors":
+    def whitened(cls, table: CodeTable | None, alphabet: np.ndarray, counts: np.ndarray) -> "CharacterVectors":
         """Codes centred and decorrelated over the training text, where a few scripts fill a corner of the space."""
         codes, known = _codes(table, alphabet)
         weights = np.sqrt(counts) * known + 1e-9
         weights /= weights.sum()
         mean = weights @ codes
         variances, axes = np.linalg.eigh(((codes - mean).T * weights) @ (codes - mean))
-        # The floor keeps a small alphabet from blowing up the directions that it lacks.
-        mixing = (axes / np.sqrt(variances.clip(0) + 0.1)) @ axes.T
+        # Only halfway: full whitening would blow up the fine detail in which look-alikes differ.
+        mixing = (axes / np.sqrt(variances.clip(0) + 1)) @ axes.T
         learned = np.zeros(codes.shape, np.float16)
         return cls(table, mean.astype(np.float32), mixing.astype(np.float32), alphabet, learned)
 

@@ -24,9 +24,7 @@ class ClcnnModel(Model):
             self._logits = partial(_deep_logits, artifact)
 
     def _score(self, texts: list[str]) -> np.ndarray:
-        return probabilities(
-            self._logits(code_points(texts, self.settings["normalize"])), self.tree.multi_label
-        )
+        return probabilities(self._logits(code_points(texts, self.settings["normalize"])), self.tree.multi_label)
 
 
 def character_vectors(artifact: Artifact) -> CharacterVectors:

@@ -23,6 +23,8 @@ from glyphcli.models.task import Task
 from glyphcli.settings import ClcnnSettings, RunOptions
 from glyphcli.training import Plan, seeded, weights_of
 
+_FILTERS = 1024
+
 
 @dataclass
 class CharacterData:
@@ -66,23 +68,17 @@ class CharacterData:
         return {"window": window, "longest_vector": longest}, arrays
 
 
-def table_for(
-    settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | None = None
-) -> CodeTable | None:
+def table_for(settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | None = None) -> CodeTable | None:
     """The fixed codes that `settings.embedding` asks for. Inputs that are None are the built-in ones."""
     if settings.embedding == "cae":
         return load_codes(cae)
     if settings.embedding != "pca":
         return None
     images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["all"])
-    return CodeTable.standardised(
-        images.codepoints, Pca.fit(images.images, settings.dim).encode(images.images)
-    )
+    return CodeTable.standardised(images.codepoints, Pca.fit(images.images, settings.dim).encode(images.images))
 
 
-def train_clcnn(
-    corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table: CodeTable | None
-) -> Artifact:
+def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table: CodeTable | None) -> Artifact:
     """`table` holds the codes of the cae and pca embeddings; the other two need none."""
     task = Task.prepare(corpus, settings)
     points, held_out = (code_points(rows.texts, settings.normalize) for rows in (task.rows, task.held_out))
@@ -101,7 +97,7 @@ def train_clcnn(
     with seeded(settings.seed):
         if settings.arch == "wide":
             recipe = _wide_recipe(points, settings)
-            network = WideNetwork(data.table(trainable=learned), 1024, [classes], dropout=0.1)
+            network = WideNetwork(data.table(trainable=learned), _FILTERS, [classes], dropout=0.0)
         else:
             recipe = _deep_recipe(points, settings)
             network = DeepNetwork(data.table(trainable=learned), recipe.window, classes)
@@ -116,12 +112,12 @@ def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
     window = settings.window or window_for(points)
     batch, steps = batch_and_steps(points, window, 20, settings.epochs)
     plan = Plan("CLCNN", steps, settings.learning_rate or 1e-3, 0.2, {"table.vectors": 10.0})
-    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.1)
+    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.3)
 
 
 def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
     window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), 9, 128))
-    batch, steps = batch_and_steps(points, window, 4, settings.epochs)
+    batch, steps = batch_and_steps(points, window, 2.5, settings.epochs)
     # A smaller batch than the wide network's, because this one can afford so few passes.
     steps, batch = math.ceil(steps * batch / min(batch, 32)), min(batch, 32)
     plan = Plan("Deep CLCNN", steps, settings.learning_rate or 7e-4, 0.05, {"table.vectors": 20.0})
@@ -131,6 +127,4 @@ def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
 def _note_missing(table: CodeTable, points: Ragged) -> None:
     missing = table.missing(distinct(points.values, CODE_POINTS))
     if missing:
-        note(
-            f"{len(missing):,} characters have no glyph code and are read as wildcards: {''.join(missing[:20])}"
-        )
+        note(f"{len(missing):,} characters have no glyph code and are read as wildcards: {''.join(missing[:20])}")

@@ -4,19 +4,41 @@ Logits are a weighted sum of a few terms. The weights maximise the likelihood of
 pulled towards usual values so that a handful of rows cannot do harm.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
+from glyphcli.artifacts import Arrays
 from glyphcli.models.decision import probabilities
 
 # Of the terms in `_terms`, without the network and with it.
-_USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.35)}
+_USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.45)}
 _PULL = (1.0, 2.0, 2.0, 2.0, 5.0, 30.0, 1.0, 60.0)
 _BENDS = (-0.7, -0.3, 0.3)
+# The network runs only where the n-grams leave more chance of error than this.
+_SURE = 0.07
 
 
-def blend(
-    weights: np.ndarray, margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None
+def cascade(
+    arrays: Arrays,
+    margins: np.ndarray,
+    multi_label: bool,
+    network: Callable[[np.ndarray], np.ndarray] | None,
+    also: np.ndarray | None = None,
 ) -> np.ndarray:
+    """Probabilities from the margins alone and, in the unsure rows and `also`, with `network(rows)`."""
+    scores = probabilities(_blend(arrays["linear_blend"], margins, arrays["log_shares"], None), multi_label)
+    if network is not None:
+        doubt = np.minimum(scores, 1 - scores).sum(axis=1) if multi_label else 1 - scores.max(axis=1)
+        if also is not None:
+            doubt[also] = 1
+        rows = np.flatnonzero(doubt > _SURE)
+        logits = _blend(arrays["full_blend"], margins[rows], arrays["log_shares"], network(rows))
+        scores[rows] = probabilities(logits, multi_label)
+    return scores
+
+
+def _blend(weights: np.ndarray, margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None) -> np.ndarray:
     logits = np.zeros_like(margins)
     for weight, term in zip(weights.tolist(), _terms(margins, log_shares, network), strict=True):
         logits += weight * term
@@ -33,9 +55,7 @@ def fit_blend(
     """Newton's method, with steps halved until they help."""
     usual = np.array(_USUAL[network is not None])
     pull = np.array(_PULL[: len(usual)])
-    terms = np.stack(
-        np.broadcast_arrays(*_terms(margins, log_shares, network)), axis=2
-    )  # (rows, classes, terms)
+    terms = np.stack(np.broadcast_arrays(*_terms(margins, log_shares, network)), axis=2)  # (rows, classes, terms)
 
     def loss(weights: np.ndarray) -> float:
         chances = probabilities(terms @ weights, multi_label)

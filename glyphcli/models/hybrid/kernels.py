@@ -40,9 +40,7 @@ def keys_of(prefixes: np.ndarray, last: np.ndarray, order: int) -> np.ndarray:
 
 
 @kernel
-def children(
-    slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, order: int
-) -> np.ndarray:
+def children(slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, order: int) -> np.ndarray:
     """The n-grams that longer ones may extend: none that has reached the end of its text."""
     nodes = np.zeros(len(last), np.int32)
     for nth in range(len(last)):
@@ -67,6 +65,7 @@ def tf_idf(
     used = 0
     for row in range(rows):
         single, pair = np.int64(unigrams[BOUNDARY]), np.int64(0)
+        unknown = -1  # the first character ends no trigram
         for position in range(offsets[row], offsets[row + 1] + 1):
             point = points[position] if position < offsets[row + 1] else BOUNDARY
             triple = child(slots, shift, pair, point) if pair else np.int64(0)
@@ -76,8 +75,10 @@ def tf_idf(
                 # Without branches, which the processor could not predict here.
                 nodes[used] = node
                 used += int((counts[node] == 0) & (node != 0))
+                unknown += int(node == 0)
                 counts[node] += counts[node] < 255
-        square = np.float32(1e-12)
+        # Unknown n-grams count towards the length, as a validation row's own n-grams do in training.
+        square = np.float32(unknown * weights[0] * weights[0] + 1e-12)
         for nth in range(ends[row], used):
             values[nth] = _SUBLINEAR[counts[nodes[nth]]] * weights[nodes[nth]]
             square += values[nth] * values[nth]
@@ -109,7 +110,7 @@ def doubtful(
 @kernel
 def _extend(
     slots: np.ndarray, shift: np.uint64, chances: np.ndarray, single: int, pair: int, point: int, node: int
-) -> tuple[float, int]:
+) -> tuple[np.float64, np.int64]:
     """The chance of `point`, whose unigram is `node`, after these n-grams; and the new last pair.
 
     `chances` holds, for each node, its discounted chance after its parent and the mass left to shorter n-grams.
@@ -170,20 +171,14 @@ def best_readings(
                 typed = points[position] if position < end else BOUNDARY
                 choice = choices[position] if position < end else 0
                 sure = 0 if choice else sure + 1
-                base, typed_pair = _extend(
-                    slots, shift, chances, typed_single, typed_pair, typed, unigrams[typed]
-                )
+                base, typed_pair = _extend(slots, shift, chances, typed_single, typed_pair, typed, unigrams[typed])
                 typed_single = np.int64(unigrams[typed])
                 step, new, grown = position - first, 1 - now, 0
                 for old in range(size):
                     for nth in range(-1, rivals.shape[1]):
                         point = typed if nth < 0 else rivals[choice, nth]
                         score = scores[now, old] / base * (1.0 if nth < 0 else odds[choice, nth])
-                        floor = (
-                            scores[new, grown - 1]
-                            if grown == _BEAM
-                            else scores[new, 0] * narrowest * (grown > 0)
-                        )
+                        floor = scores[new, grown - 1] if grown == _BEAM else scores[new, 0] * narrowest * (grown > 0)
                         if nth >= 0 and (point == 0 or score <= floor):
                             break
                         chance, pair = _extend(

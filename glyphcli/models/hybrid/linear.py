@@ -8,7 +8,7 @@ from glyphcli.compiled import thread_map
 from glyphcli.corpus.text import Ragged, row_means
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
-from glyphcli.models.task import Task, class_weights
+from glyphcli.models.task import Task
 
 # Each bounds a model's size: n-grams (their numbers must fit 21 bits), and n-grams × classes.
 _MOST_NGRAMS, _MOST_WEIGHTS = 2_000_000, 40_000_000
@@ -46,11 +46,10 @@ def fit_linear(task: Task, points: Ragged, folds: list[np.ndarray]) -> FittedLin
     # Long texts have n-grams to spare; in titles even one seen once is worth keeping.
     limit = min(_MOST_NGRAMS, _MOST_WEIGHTS // targets.shape[1], 400_000 + 5 * len(points))
     index, counts = NgramIndex.count(windows, limit)
-    features = index.features(windows, np.ones(len(index), np.float32))
-    idf = svm.weigh_by_rarity(features.nodes, features.values, features.offsets, len(index))
-    costs = class_weights(targets) if task.balanced else np.ones(len(targets), np.float32)
-    costs *= len(owners) / len(points) / np.bincount(owners)[owners]  # each document weighs the same
-    costs *= (10_000 / max(len(targets), 2_000)) ** 0.3
+    idf = _idf(index, windows)
+    features = index.features(windows, idf)
+    costs = (len(owners) / len(points) / np.bincount(owners)[owners]).astype(np.float32)  # documents weigh the same
+    costs *= (10_000 / max(len(targets), 2_000)) ** 0.4
 
     def solve(fold: np.ndarray | None) -> np.ndarray:
         rows = np.arange(len(owners)) if fold is None else np.flatnonzero(~fold[owners])
@@ -61,6 +60,14 @@ def fit_linear(task: Task, points: Ragged, folds: list[np.ndarray]) -> FittedLin
 
     weights, *fold_margins = thread_map(solve, [None, *folds])
     return FittedLinear(LinearModel(index, idf, weights, _SCORING_WINDOWS * window), counts, fold_margins)
+
+
+def _idf(index: NgramIndex, windows: Ragged) -> np.ndarray:
+    """The root of the usual idf; the prior does the rest. Node 0's is that of an unknown n-gram."""
+    ones, frequencies = np.ones(len(index), np.float32), np.zeros(len(index))
+    for rows in np.array_split(np.arange(len(windows)), len(windows.values) // 2_000_000 + 1):
+        frequencies += np.bincount(index.features(windows.take(rows), ones).nodes, minlength=len(index))
+    return np.sqrt(np.log((1 + len(windows)) / (1 + frequencies.clip(1))) + 1).astype(np.float32)
 
 
 def _prior(features: Features, targets: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:

@@ -6,16 +6,14 @@ from glyphcli.artifacts import Artifact, part
 from glyphcli.corpus.text import Ragged, code_points
 from glyphcli.models.base import Model
 from glyphcli.models.clcnn.model import wide_scorer
-from glyphcli.models.decision import probabilities
-from glyphcli.models.hybrid.blend import blend
+from glyphcli.models.hybrid.blend import cascade
+from glyphcli.models.hybrid.calibration import corrected
 from glyphcli.models.hybrid.linear import LinearModel
 from glyphcli.models.hybrid.ngrams import NgramIndex
 from glyphcli.models.hybrid.reading import Reader
 
 # The rest of the weight stays with the text as typed, in case the reading is wrong.
 _TRUST_IN_READING = 0.75
-# The network runs only where the n-grams leave more chance of error than this.
-_SURE = 0.07
 
 
 class HybridModel(Model):
@@ -45,26 +43,17 @@ class HybridModel(Model):
         arrays, multi_label = self.artifact.arrays, self.tree.multi_label
         typed = self._typed(texts)
         read = self._read(typed)
-        changed = np.unique(
-            np.searchsorted(typed.offsets, np.flatnonzero(read.values != typed.values), "right") - 1
-        )
+        changed = np.unique(np.searchsorted(typed.offsets, np.flatnonzero(read.values != typed.values), "right") - 1)
         margins = self._linear.margins(read)
         if len(changed):
-            margins[changed] += (1 - _TRUST_IN_READING) * (
-                self._linear.margins(typed.take(changed)) - margins[changed]
-            )
-        scores = probabilities(
-            blend(arrays["linear_blend"], margins, arrays["log_shares"], None), multi_label
-        )
-        if self._network is None:
+            margins[changed] += (1 - _TRUST_IN_READING) * (self._linear.margins(typed.take(changed)) - margins[changed])
+        scorer = self._network
+        network = (lambda rows: scorer.logits(read.take(rows))) if scorer else None
+        scores = cascade(arrays, margins, multi_label, network, also=changed)
+        if multi_label:
             return scores
-
-        doubt = np.minimum(scores, 1 - scores).sum(axis=1) if multi_label else 1 - scores.max(axis=1)
-        unsure = doubt > _SURE
-        unsure[changed] = True
-        rows = np.flatnonzero(unsure)
-        logits = self._network.logits(read.take(rows))
-        scores[rows] = probabilities(
-            blend(arrays["full_blend"], margins[rows], arrays["log_shares"], logits), multi_label
-        )
+        scores = corrected(scores, arrays["correction"])
+        if self.settings["class_weight"] == "balanced":  # the probabilities had all classes been equally common
+            scores *= np.exp(-arrays["log_shares"])
+            scores /= scores.sum(axis=1, keepdims=True)
         return scores

@@ -33,25 +33,21 @@ def fit_network(
     data = CharacterData.build(task, points, held_out, CodeTable.from_arrays(glyphs))
     window = window_for(points)
     batch, steps = batch_and_steps(points, window, 16, settings.epochs)
-    plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 8.0})
+    plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 20.0})
     swap = _swapper(glyphs, data.vectors.alphabet, pick_device(run.device))
-    recipe = Recipe(plan, window, batch, wildcard=0.2, balanced=task.balanced, smoothing=0.1, augment=swap)
+    recipe = Recipe(plan, window, batch, wildcard=0.15, smoothing=0.3, augment=swap)
     with seeded(settings.seed):
-        network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.3)
+        network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.1)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, window)
     return {"network": shape, "curve": curve}, arrays, logits
 
 
-def _swapper(
-    glyphs: Arrays, alphabet: np.ndarray, device: torch.device
-) -> Callable[[torch.Tensor], torch.Tensor]:
+def _swapper(glyphs: Arrays, alphabet: np.ndarray, device: torch.device) -> Callable[[torch.Tensor], torch.Tensor]:
     """Replaces some characters by ones that look like them, as OCR does."""
     likeness, count = Likeness(glyphs, alphabet), min(5, len(alphabet))
     batches = np.array_split(alphabet, len(alphabet) // 256 + 1)
-    nearest = np.concatenate(
-        [np.argpartition(-likeness(batch), count - 1, axis=1)[:, :count] for batch in batches]
-    )
+    nearest = np.concatenate([np.argpartition(-likeness(batch), count - 1, axis=1)[:, :count] for batch in batches])
     neighbours = torch.tensor(np.pad(nearest + 1, ((1, 0), (0, 0))), device=device)
 
     def swap(ids: torch.Tensor) -> torch.Tensor:

@@ -53,9 +53,7 @@ class NgramIndex:
         return index, counts
 
     def features(self, points: Ragged, weights: np.ndarray) -> Features:
-        return Features(
-            *kernels.tf_idf(points.values, points.offsets, self.unigrams, self.slots, self.shift, weights)
-        )
+        return Features(*kernels.tf_idf(points.values, points.offsets, self.unigrams, self.slots, self.shift, weights))
 
 
 def _commonest(keys: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:

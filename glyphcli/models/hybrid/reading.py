@@ -26,9 +26,7 @@ _UNSEEN_COUNT = 0.03
 
 
 class Reader:
-    def __init__(
-        self, index: NgramIndex, counts: np.ndarray, glyphs: Arrays, known: Arrays | None = None
-    ) -> None:
+    def __init__(self, index: NgramIndex, counts: np.ndarray, glyphs: Arrays, known: Arrays | None = None) -> None:
         """`known` is what `known_rivals` gave. Other characters' rivals are found when they are met."""
         self._index, self._glyphs = index, glyphs
         self._chances = _trigram_model(index, counts)
@@ -48,9 +46,7 @@ class Reader:
         read, gains = kernels.best_readings(
             points.values, passages.offsets, choices, self._rivals, self._odds, *trie, self._chances
         )
-        return points.with_values(
-            np.where(np.repeat(gains > _LEAST_GAIN, passages.lengths), read, points.values)
-        )
+        return points.with_values(np.where(np.repeat(gains > _LEAST_GAIN, passages.lengths), read, points.values))
 
     def known_rivals(self) -> Arrays:
         """The training alphabet's rivals, which take too long to find again in every process."""

@@ -31,18 +31,14 @@ def solve(
     duals = np.zeros(targets.shape, np.float32)
     generator = np.random.default_rng(seed)
     for _ in range(_MOST_SWEEPS):
-        worst = _sweep(
-            *matrix, targets, generator.permutation(rows), costs, scales, curvatures, duals, weights
-        )
+        worst = _sweep(*matrix, targets, generator.permutation(rows), costs, scales, curvatures, duals, weights)
         if worst < _TOLERANCE:
             break
     return weights
 
 
 @kernel
-def _add_row(
-    nodes: np.ndarray, values: np.ndarray, start: int, end: int, weights: np.ndarray, out: np.ndarray
-) -> None:
+def _add_row(nodes: np.ndarray, values: np.ndarray, start: int, end: int, weights: np.ndarray, out: np.ndarray) -> None:
     """Node 0 is no n-gram, so its weights serve as the bias."""
     for label in range(len(out)):
         out[label] = weights[0, label]
@@ -113,17 +109,3 @@ def class_counts(
                 for nth in range(offsets[row], offsets[row + 1]):
                     counts[nodes[nth], label] += 1
     return counts
-
-
-@kernel
-def weigh_by_rarity(nodes: np.ndarray, values: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
-    """Turn term frequencies into tf-idf in place, and return the idf. Its root: the prior does the rest."""
-    idf = np.ones(size, np.float32)
-    for node in nodes:
-        idf[node] += 1
-    idf = np.sqrt(np.log(len(offsets) / idf) + 1).astype(np.float32)
-    for row in range(len(offsets) - 1):
-        weighted = values[offsets[row] : offsets[row + 1]]
-        weighted *= idf[nodes[offsets[row] : offsets[row + 1]]]
-        weighted /= np.sqrt(np.sum(weighted * weighted)) + np.float32(1e-6)
-    return idf

@@ -9,8 +9,8 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.split import validation_folds
 from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import glyph_arrays
-from glyphcli.models.decision import probabilities
-from glyphcli.models.hybrid.blend import blend, fit_blend
+from glyphcli.models.hybrid.blend import cascade, fit_blend
+from glyphcli.models.hybrid.calibration import fit_correction
 from glyphcli.models.hybrid.linear import fit_linear
 from glyphcli.models.hybrid.reading import Reader
 from glyphcli.models.task import Task
@@ -21,22 +21,18 @@ _VALIDATION_SHARE = 1 / 8
 _CALIBRATION_ROWS, _CALIBRATION_CHARACTERS = 6_000, 12_000_000
 
 
-def train_hybrid(
-    corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None
-) -> Artifact:
+def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None) -> Artifact:
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, settings)
     multi_label = task.tree.multi_label
     points = code_points(task.rows.texts, settings.normalize, lower=True)
-    wanted = min(
-        _CALIBRATION_ROWS / (_VALIDATION_SHARE * len(points)), _CALIBRATION_CHARACTERS / len(points.values)
-    )
+    wanted = min(_CALIBRATION_ROWS / (_VALIDATION_SHARE * len(points)), _CALIBRATION_CHARACTERS / len(points.values))
     folds = validation_folds(task.rows, _VALIDATION_SHARE, settings.seed, int(np.clip(wanted, 1, 8)))
     fitted = fit_linear(task, points, folds)
     linear, counts = fitted.model, fitted.counts
 
     unit = float(np.abs(linear.weights).max()) / 2**12 + 1e-12
-    shares = np.zeros(len(task.tree.classes)) if task.balanced else np.log(task.targets.sum(axis=0) + 1)
+    shares = np.log(task.targets.sum(axis=0) + 1)
     log_shares = (shares - shares.mean()).astype(np.float32)
     meta = {"window": linear.window, "weight_unit": unit}
     arrays = {
@@ -47,21 +43,19 @@ def train_hybrid(
         "log_shares": log_shares,
     }
     if settings.lookalikes:
-        arrays |= nested("characters", glyphs) | nested(
-            "reader", Reader(linear.index, counts, glyphs).known_rivals()
-        )
+        arrays |= nested("characters", glyphs) | nested("reader", Reader(linear.index, counts, glyphs).known_rivals())
 
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
     margins, network = np.concatenate(fitted.fold_margins), None
-    weights = arrays["linear_blend"] = fit_blend(margins, log_shares, None, task.targets[rows], multi_label)
+    arrays["linear_blend"] = fit_blend(margins, log_shares, None, task.targets[rows], multi_label)
     if not settings.fast:
         from glyphcli.models.hybrid.network import fit_network
 
         header, network_arrays, network = fit_network(task, settings, run, points, glyphs, folds[0])
         meta, arrays = meta | header, arrays | network_arrays
         rows, margins = np.flatnonzero(folds[0]), fitted.fold_margins[0]
-        weights = arrays["full_blend"] = fit_blend(
-            margins, log_shares, network, task.targets[rows], multi_label
-        )
-    scores = probabilities(blend(weights, margins, log_shares, network), multi_label)
+        arrays["full_blend"] = fit_blend(margins, log_shares, network, task.targets[rows], multi_label)
+    scores = cascade(arrays, margins, multi_label, None if network is None else network.__getitem__)
+    if not multi_label:
+        arrays["correction"] = fit_correction(scores, task.targets[rows])
     return task.artifact("hybrid", meta, arrays, rows, scores)

@@ -17,9 +17,7 @@ _FILTER_BLOCK = 16
 _TILE = 256
 
 
-def conv_max(
-    vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor
-) -> torch.Tensor:
+def conv_max(vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:
     """(windows, filters) from `vectors` (tokens, dim), `weight` (TAPS, filters, dim) and ragged `ids`."""
     operation = _ConvMax.apply if vectors.device.type == "cpu" else conv_max_padded
     return operation(vectors, weight, ids, offsets)
@@ -31,7 +29,9 @@ def conv_max_padded(
     lengths = offsets.diff()
     padded, inside = pad(ids, lengths, max(int(lengths.max()), 1))
     values = functional.conv1d(
-        functional.embedding(padded, vectors, 0).mT, weight.permute(1, 2, 0), padding=1
+        functional.embedding(padded, vectors, 0).mT,
+        weight.permute(1, 2, 0).clone(memory_format=torch.contiguous_format),
+        padding=1,
     )
     best = values.masked_fill(~inside[:, None], -torch.inf).max(dim=2).values
     return best.masked_fill(lengths[:, None] == 0, 0)
@@ -80,9 +80,7 @@ def _forward(
 ) -> None:
     last = first + table.shape[2]
     for row in prange(len(best)):
-        pool_window(
-            table, ids[offsets[row] : offsets[row + 1]], best[row, first:last], winners[row, first:last]
-        )
+        pool_window(table, ids[offsets[row] : offsets[row + 1]], best[row, first:last], winners[row, first:last])
 
 
 @parallel_kernel

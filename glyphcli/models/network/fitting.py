@@ -49,19 +49,16 @@ class Recipe:
 
 def window_for(tokens: Ragged) -> int:
     """Wide enough for a whole article, unless that would leave too few different windows."""
-    return int(np.clip(len(tokens.values) / 10_000, 256, 1024))
+    return int(np.clip(len(tokens.values) / 10_000, 128, 1024))
 
 
-def batch_and_steps(
-    tokens: Ragged, window: int, usual_epochs: float, epochs: float | None
-) -> tuple[int, int]:
+def batch_and_steps(tokens: Ragged, window: int, usual_epochs: float, epochs: float | None) -> tuple[int, int]:
     """`usual_epochs` suit 10,000 windows. A larger corpus needs fewer, and a tiny one a minimum of steps."""
     windows = int(np.maximum(np.ceil(tokens.lengths / window), 1).sum())
     batch = int(np.clip(windows / 150, 16, 128 if windows < 500_000 else 256))
     if epochs:
         return batch, math.ceil(epochs * windows / batch)
-    # Many windows of few documents teach the documents rather than their classes.
-    size = max(windows / 10_000, len(tokens.values) / 2_000_000, windows / len(tokens) / 8, 1)
+    size = max(windows / 10_000, len(tokens.values) / 2_000_000, 1)
     return batch, max(math.ceil(max(usual_epochs / size**0.4, 2) * windows / batch), _FEWEST_STEPS)
 
 
@@ -108,9 +105,7 @@ def document_logits(network: nn.Module, tokens: Ragged, window: int) -> np.ndarr
     batch = max(_SCORING_TOKENS // window, 1)
     for first in range(0, len(windows), batch):
         offsets = torch.tensor(windows.offsets[first : first + batch + 1], device=device)
-        ids = torch.tensor(
-            windows.values[int(offsets[0]) : int(offsets[-1])], dtype=torch.int64, device=device
-        )
+        ids = torch.tensor(windows.values[int(offsets[0]) : int(offsets[-1])], dtype=torch.int64, device=device)
         logits.append(network(ids, offsets - offsets[0]).float().cpu())
     return row_means(torch.cat(logits).numpy(), rows)
 
@@ -171,13 +166,9 @@ def _random_windows(
     return values.index_select(0, jumps + torch.arange(len(jumps), device=values.device)).long(), offsets
 
 
-def _losses(
-    logits: torch.Tensor, targets: torch.Tensor, multi_label: bool, smoothing: float = 0.0
-) -> torch.Tensor:
+def _losses(logits: torch.Tensor, targets: torch.Tensor, multi_label: bool, smoothing: float = 0.0) -> torch.Tensor:
     if multi_label:
-        return functional.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none").sum(
-            dim=1
-        )
+        return functional.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none").sum(dim=1)
     return functional.cross_entropy(logits, targets.float(), reduction="none", label_smoothing=smoothing)
 
 

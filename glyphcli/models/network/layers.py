@@ -20,9 +20,7 @@ class TokenTable(nn.Module):
 
     def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The vectors of the distinct tokens in `ids`, and `ids` renumbered to index them."""
-        present = torch.zeros(len(self.vectors), dtype=torch.bool, device=ids.device).index_fill_(
-            0, ids, True
-        )
+        present = torch.zeros(len(self.vectors), dtype=torch.bool, device=ids.device).index_fill_(0, ids, True)
         present[0] = True
         vectors = functional.embedding(present.nonzero()[:, 0], self.vectors, sparse=True)
         return vectors, (present.cumsum(0) - 1).index_select(0, ids)

@@ -19,13 +19,9 @@ class WideScorer:
         self._window = window
         self._bias = weights["bias"]
         depth = sum(name.startswith("dense.") for name in weights) // 2
-        self._layers = [
-            (weights[f"dense.{nth}.weight"], weights[f"dense.{nth}.bias"]) for nth in range(depth)
-        ]
+        self._layers = [(weights[f"dense.{nth}.weight"], weights[f"dense.{nth}.bias"]) for nth in range(depth)]
         weight = weights["weight"].astype(np.float64)  # so that rounding cannot depend on the batch
-        self._scale = (
-            np.linalg.norm(weight, axis=2).max(axis=0) * longest_vector / _TAP_LIMIT + 1e-12
-        ).astype("f4")
+        self._scale = (np.linalg.norm(weight, axis=2).max(axis=0) * longest_vector / _TAP_LIMIT + 1e-12).astype("f4")
         self._projection = (weight / self._scale[:, None]).reshape(-1, weight.shape[2]).T
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

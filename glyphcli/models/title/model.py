@@ -33,9 +33,7 @@ class TitleModel(Model):
 def tokenizer_of(artifact: Artifact) -> Tokenizer:
     """The tokenizer of a title model or of word vectors."""
     settings = artifact.meta["settings"]
-    return Tokenizer(
-        settings["tokenizer"], settings["normalize"], artifact.arrays["user_dictionary"].tobytes()
-    )
+    return Tokenizer(settings["tokenizer"], settings["normalize"], artifact.arrays["user_dictionary"].tobytes())
 
 
 def word_ids(documents: list[list[str]], words: list[str]) -> Ragged:

@@ -27,7 +27,7 @@ from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer
 from glyphcli.words.vectors import WordVectors
 
-WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.4
+WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.5
 # A model remembers the fingerprints of at most this many texts, which is 12 MB.
 _MOST_SEEN = 1_500_000
 
@@ -95,9 +95,7 @@ def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level
     title = f"Title CNN, level {level}" if tree.depth > 1 else "Title CNN"
     plan = Plan(title, steps, settings.learning_rate or 1.3e-3, 0.05, {"table.vectors": 10.0})
     balanced = settings.class_weight == "balanced"
-    return Recipe(
-        plan, window, batch, wildcard=0.25, balanced=balanced, repeat_rare=not balanced, smoothing=0.2
-    )
+    return Recipe(plan, window, batch, wildcard=0.15, balanced=balanced, repeat_rare=not balanced, smoothing=0.2)
 
 
 def _starting_artifact(inputs: TitleInputs) -> Artifact | None:
