@@ -1,5 +1,6 @@
-"""Writing files so that Make never sees half of one."""
+"""Writing files so that Make never sees half of one, and telling files apart."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -49,6 +50,20 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode("utf-8", "replace"))
+
+
+def file_digest(path: Path) -> str:
+    """SHA-256 of a file, or of a folder's names and contents."""
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.is_file())
+        return value_digest([(file.relative_to(path).as_posix(), file_digest(file)) for file in files])
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def value_digest(value: object) -> str:
+    """SHA-256 of how `value` prints, for naming a file after it."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
 def _is_device(path: Path) -> bool:

@@ -1,12 +1,13 @@
 """Every setting of every method. A setting left at None follows from the corpus's size and shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
+from glyphcli.errors import require
 from glyphcli.options import Options, option
 
-Tokenizer = Literal["mecab", "space", "chars"]
+TokenizerName = Literal["mecab", "space", "chars"]
 BaselineMethod = Literal["char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext"]
 _TOKENIZER_HELP = "mecab, space (text that is already segmented) or chars."
 
@@ -38,6 +39,11 @@ class TextSettings(Seeded):
     holdout: float = option(0.1, "Share of rows kept for `glyph eval`; 0 trains on all.", least=0, below=1)
     normalize: Literal["nfkc", "none"] = option("nfkc", "Unicode normalisation; the model remembers it.")
 
+    def normalised_like(self, form: str, source: Path | None) -> Self:
+        """These settings with the normalisation that an input was made with."""
+        require(self.normalize in ("nfkc", form), f"{source} is normalised. Make it again with --normalize none.")
+        return replace(self, normalize=form)  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True)
 class ClassifierSettings(TextSettings):
@@ -67,7 +73,7 @@ class ClcnnSettings(NetworkSettings):
 
 @dataclass(frozen=True)
 class VectorSettings(TextSettings):
-    tokenizer: Tokenizer = option("mecab", _TOKENIZER_HELP)
+    tokenizer: TokenizerName = option("mecab", _TOKENIZER_HELP)
     dim: int = option(200, "Size of a word vector.", least=8, most=1024)
     epochs: int | None = option(None, "Passes over the text.", least=1)
     min_count: int | None = option(None, "Rarer words get their vectors from subwords alone.", least=1)
@@ -75,7 +81,7 @@ class VectorSettings(TextSettings):
 
 @dataclass(frozen=True)
 class TitleSettings(NetworkSettings):
-    tokenizer: Tokenizer | None = option(None, f"{_TOKENIZER_HELP} By default, that of the vectors, or mecab.")
+    tokenizer: TokenizerName | None = option(None, f"{_TOKENIZER_HELP} By default, that of the vectors, or mecab.")
     level_transfer: bool = option(True, "Start each level from the one above; without it, the paper's CNN(Full).")
 
 

@@ -72,10 +72,9 @@ def train(
     device = next(module.parameters()).device
     optimiser = _Adam(module, plan)
     checkpoint = _Checkpoint(module, optimiser, plan, run)
-    start, curve = checkpoint.restore()
+    start, curve, losses = checkpoint.restore()
     mixed = device.type == "cuda" and torch.cuda.is_bf16_supported()
     stride = math.ceil(plan.steps / _CURVE_POINTS)
-    losses = []
     module.train()
     with progress(plan.title, plan.steps) as report:
         for step in range(start, plan.steps):
@@ -93,7 +92,7 @@ def train(
             if at_point:
                 curve.append({"step": done, "loss": mean} | _watched(module, watch))
                 losses.clear()
-                checkpoint.save_if_due(done, curve)
+            checkpoint.save_if_due(done, curve, losses)
     module.eval()
     return curve
 
@@ -172,9 +171,10 @@ class _Checkpoint:
                 digest.update(array.tobytes())
             self._path = run.checkpoints / f"{digest.hexdigest()[:16]}.npz"
 
-    def restore(self) -> tuple[int, Curve]:
+    def restore(self) -> tuple[int, Curve, list[torch.Tensor]]:
+        """The step, the curve so far, and the losses since its last point."""
         if not (self._run.resume and self._path and self._path.exists()):
-            return 0, []
+            return 0, [], []
         saved = load_artifact(self._path, "checkpoint")
         set_weights(self._module, part("weights", saved.arrays))
         for name, array in part("adam", saved.arrays).items():
@@ -183,9 +183,9 @@ class _Checkpoint:
         if "cuda_generator" in saved.arrays and self._device.type == "cuda":
             torch.cuda.set_rng_state(torch.tensor(saved.arrays["cuda_generator"]))
         note(f"Resuming at step {saved.meta['step']}.")
-        return saved.meta["step"], saved.meta["curve"]
+        return saved.meta["step"], saved.meta["curve"], list(torch.tensor(saved.meta["losses"], device=self._device))
 
-    def save_if_due(self, step: int, curve: Curve) -> None:
+    def save_if_due(self, step: int, curve: Curve, losses: list[torch.Tensor]) -> None:
         if self._path is None or time.monotonic() - self._saved_at < self._run.checkpoint_seconds:
             return
         state = {name: tensor.cpu().numpy() for name, tensor in self._optimiser.state.items()}
@@ -193,5 +193,7 @@ class _Checkpoint:
         arrays["generator"] = torch.get_rng_state().numpy()
         if self._device.type == "cuda":
             arrays["cuda_generator"] = torch.cuda.get_rng_state().numpy()
-        Artifact("checkpoint", {"step": step, "curve": curve}, arrays).save(self._path)
+        Artifact("checkpoint", {"step": step, "curve": curve, "losses": [loss.item() for loss in losses]}, arrays).save(
+            self._path
+        )
         self._saved_at = time.monotonic()

@@ -111,6 +111,10 @@ def test_new_data_is_read_with_the_training_columns_if_it_has_them():
     for data in (corpus, CORPUS):
         assert glyph("eval", model, "--data", data, "--report", "json").json[0]["accuracy"] > 0.9
         assert glyph("predict", model, data).out.startswith(rows[0][2])
+    unlabelled = write_rows("new.tsv", [(row[1], row[3]) for row in rows], ("memo", "text"))
+    assert glyph("predict", model, unlabelled).out == glyph("predict", model, corpus).out
+    write_rows(corpus, [*rows, ("x", "雨", "", "y")], ("label", "memo", "topic", "text"))
+    assert "line 482" in refused("eval", model, "--data", corpus)
 
 
 def test_predict_answers_line_by_line_and_ends_quietly_under_head(trained):

@@ -76,6 +76,8 @@ def test_an_embedded_corpus_is_plain_numpy_and_trains_the_same_model(trained):
     texts = [text for _, text in read_rows(CORPUS)]
     direct, embedded = (glyphcli.load(path) for path in (trained("clcnn"), train("clcnn", "corpus.npz", "model.pt")))
     np.testing.assert_array_equal(direct.predict_proba(texts), embedded.predict_proba(texts))
+    assert glyph("predict", "model.pt", "corpus.npz").out == glyph("predict", "model.pt", CORPUS).out
+    assert "to `glyph embed` instead" in refused("train-clcnn", "corpus.npz", "--group-column", "label")
     assert glyph("eval", "model.pt", "--report", "json").json[0]["rows"] == len(direct.artifact.arrays["held_out"])
 
 

@@ -115,3 +115,8 @@ def test_the_svm_finds_liblinears_solution(monkeypatch):
     weights = svm.solve(features, targets, np.arange(200), ones[:, 0].copy(), ones[:30], seed=0)
     expected = LinearSVC(tol=1e-6).fit(dense, labels).decision_function(dense)
     np.testing.assert_allclose(svm.margins(features, weights), expected, atol=0.02)
+
+
+def test_ngrams_tied_at_the_limit_are_not_all_dropped():
+    index, _ = NgramIndex.count(code_points([chr(0x4E00 + number) for number in range(3_000)]), 1_000)
+    assert 900 < len(index) <= 1_000

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from glyphcli import GlyphError
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.split import fingerprints, fold_numbers, hold_out, validation_folds
+from glyphcli.corpus.split import fingerprints, fold_numbers, hold_out, validation_folds, without_seen
 from glyphcli.evaluation import metrics
 from glyphcli.models.decision import decide
 from glyphcli.settings import DecisionOptions
@@ -56,7 +56,7 @@ def test_a_text_falls_on_one_side_in_every_corpus():
     assert held.mean() == pytest.approx(0.1, abs=0.02)
     assert (hold_out(corpus.take(range(3999, 0, -3)), 0.1, seed=3) == held[3999:0:-3]).all()
     assert (hold_out(corpus, 0.1, seed=4) != held).any()
-    assert not hold_out(corpus, 0.1, seed=3, seen=fingerprints(corpus.texts)).any()
+    assert not without_seen(corpus, held, fingerprints(corpus.texts)).any()
     assert np.sum(validation_folds(corpus, 0.125, 3, count=8), axis=0).tolist() == [1] * 4000
 
 
@@ -67,6 +67,15 @@ def test_groups_stay_together_and_time_holds_out_the_latest():
         assert sides.any() and (sides.reshape(40, 10) == sides[::10, None]).all()
     timed = corpus_of(["a", "b"] * 200, times=list(range(400, 0, -1)))
     assert np.flatnonzero(hold_out(timed, 0.1, 0)).tolist() == list(range(40))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_groups_or_years_still_give_held_out_and_validation_rows(seed):
+    grouped = corpus_of(["a", "b"] * 200, groups=[str(row // 50) for row in range(400)])
+    yearly = corpus_of(["a", "b"] * 200, times=[row // 80 for row in range(400)])
+    assert hold_out(grouped, 0.1, seed).sum() in (50, 100, 150, 200)
+    assert np.flatnonzero(hold_out(yearly, 0.1, seed)).tolist() == list(range(320, 400))
+    assert all(validation_folds(corpus, 0.125, seed)[0].sum() > 15 for corpus in (grouped, yearly))
 
 
 @given(seed=st.integers(0, 999), multi=st.booleans(), rule=st.sampled_from(["best", "descend"]), backoff=st.booleans())

@@ -115,3 +115,11 @@ def test_balanced_weights_help_a_rare_class(kind):
 def test_python_callers_get_clear_errors(texts, trained):
     with pytest.raises(glyphcli.GlyphError):
         glyphcli.load(trained("fast")).predict(texts)
+
+
+def test_a_class_that_is_also_a_listed_parent_keeps_a_training_row(trained):
+    rows = [(f"all|all/{label}", text) for label, text in read_rows(CORPUS)]
+    held = glyphcli.load(trained("char-svm")).artifact.arrays["held_out"][0]
+    rows[held] = ("all", rows[held][1])
+    model = train("char-svm", write_rows("parents.tsv", rows), "model")
+    assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.7

@@ -107,3 +107,14 @@ def test_levels_train_in_turn_on_an_uneven_tree():
     assert all(f"level {level}" in notes for level in (1, 2, 3))
     assert len(glyph("eval", "model.pt", "--rule", "descend", "--report", "json").json[0]["levels"]) == 3
     assert "level 1" not in glyph("train-title", corpus, "--epochs", 1, "--no-level-transfer", "-o", "full.pt").err
+
+
+def test_vectors_follow_a_split_by_time_or_are_refused():
+    rows = [(*row, str(number)) for number, row in enumerate(read_rows(CORPUS))]
+    corpus, by_time = write_rows("timed.tsv", rows, ("label", "text", "day")), ("--time-column", "day")
+    glyph("train-vectors", corpus, "--dim", 8, "--epochs", 1, "-o", "vectors.npz")
+    assert "same --seed" in refused("train-title", corpus, *by_time, "--vectors", "vectors.npz")
+    glyph("train-vectors", corpus, *by_time, "--dim", 8, "--epochs", 1, "--normalize", "none", "-o", "vectors.npz")
+    model = load_artifact(train("title", corpus, "model.pt", *by_time, "--vectors", "vectors.npz", "--epochs", 1))
+    assert model.arrays["held_out"].tolist() == list(range(432, 480))
+    assert model.meta["settings"]["normalize"] == "none"

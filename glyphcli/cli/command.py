@@ -47,7 +47,7 @@ def apply_common(quiet: bool, threads: int | None) -> None:
 
 def emit(text: str, output: Path | None) -> None:
     if output is None or str(output) == "-":
-        sys.stdout.write(text)
+        sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
         sys.stdout.flush()
     else:
         write_text(output, text)

@@ -20,10 +20,10 @@ def check(
 
     Example: glyph check corpus.tsv test.tsv
     """
+    from glyphcli.corpus.reader import read_corpus
     from glyphcli.evaluation import tables
     from glyphcli.evaluation.checks.report import check_corpus
-    from glyphcli.glyphs.embedded import read_any_corpus
 
     check_output(output, [corpus, test])
-    findings = check_corpus(read_any_corpus(corpus, read), read_any_corpus(test, read) if test else None)
+    findings = check_corpus(read_corpus(corpus, read), read_corpus(test, read) if test else None)
     emit(tables.as_terminal(findings, styled=not output), output)

@@ -1,6 +1,5 @@
 """Commands that train a classifier."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,11 +29,11 @@ def train(
     Example: glyph train corpus.tsv -o model.npz
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.glyphs.embedded import read_any_corpus
+    from glyphcli.corpus.reader import read_corpus
     from glyphcli.models.hybrid.train import train_hybrid
 
     step = Step(output, workdir, [corpus, cae])
-    rows = read_any_corpus(corpus, read)
+    rows = read_corpus(corpus, read)
     artifact = train_hybrid(rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), cae)
     step.save(artifact, artifact_name([corpus], "glyph", settings, read, cae=cae))
 
@@ -56,25 +55,20 @@ def train_clcnn(
     Example: glyph train-clcnn corpus.tsv --wildcard 0.2
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import read_corpus
-    from glyphcli.glyphs.embedded import is_embedded, load_embedded
+    from glyphcli.corpus.reader import is_embedded, read_corpus
+    from glyphcli.glyphs.embedded import embedded_codes
 
     step = Step(output, workdir, [corpus, cae, glyphs])
     require(not cae or settings.embedding == "cae", "--cae is for --embedding cae. Leave one of them out.")
     require(not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out.")
     sized = settings.embedding in ("pca", "lookup") or settings.dim == ClcnnSettings.dim
     require(sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}")
-    table = None
+    rows, table = read_corpus(corpus, read), None
     if is_embedded(corpus):
-        rows, table, normalize = load_embedded(corpus)
-        require(
-            settings.normalize in ("nfkc", normalize),
-            f"{corpus} is normalised. Embed it with --normalize none.",
-        )
-        settings = replace(settings, normalize=normalize)  # type: ignore[arg-type]
-    else:
-        rows = read_corpus(corpus, read)
-        cae = choose_cae(step, cae) if settings.embedding == "cae" else None
+        table, normalize = embedded_codes(corpus)
+        settings = settings.normalised_like(normalize, corpus)
+    elif settings.embedding == "cae":
+        cae = choose_cae(step, cae)
     if settings.embedding == "pca" and not glyphs:
         glyphs = step.previous("glyphs")
         note(f"Using the glyphs in {glyphs}." if glyphs else "Using the built-in glyphs: IPAex Gothic and DejaVu.")
@@ -103,10 +97,10 @@ def train_title(
     Example: glyph train-title topics.tsv --fine-tune coarse.pt
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.glyphs.embedded import read_any_corpus
+    from glyphcli.corpus.reader import read_corpus
 
     step = Step(output, workdir, [corpus, vectors, fine_tune, user_dict])
-    rows = read_any_corpus(corpus, read)
+    rows = read_corpus(corpus, read)
     if not (vectors or fine_tune):
         vectors = step.previous("vectors")
         note(
@@ -130,14 +124,14 @@ def baseline(
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
-    """Train a baseline from scikit-learn, gensim or fastText.
+    """Train a baseline from scikit-learn or fastText.
 
     Example: glyph baseline corpus.tsv --method char-svm
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.glyphs.embedded import read_any_corpus
+    from glyphcli.corpus.reader import read_corpus
     from glyphcli.models.baselines.train import train_baseline
 
     step = Step(output, workdir, [corpus])
-    artifact = train_baseline(read_any_corpus(corpus, read), settings)
+    artifact = train_baseline(read_corpus(corpus, read), settings)
     step.save(artifact, artifact_name([corpus], settings.method, settings, read))

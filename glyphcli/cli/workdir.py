@@ -1,6 +1,5 @@
 """Where a step's artifact goes, and where its left-out inputs come from."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterable, Sequence
@@ -13,7 +12,7 @@ from filelock import FileLock
 from glyphcli.artifacts import TORCH_KINDS, Artifact, read_header
 from glyphcli.console import note
 from glyphcli.errors import require
-from glyphcli.files import check_output
+from glyphcli.files import check_output, value_digest
 from glyphcli.options import Options
 from glyphcli.settings import RunOptions
 
@@ -98,4 +97,4 @@ def _source(meta: dict[str, Any]) -> str | None:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]
+    return value_digest(value)[:8]

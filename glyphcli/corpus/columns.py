@@ -8,7 +8,7 @@ from statistics import median
 
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.table import WHAT_A_CORPUS_IS, Record, Table, check_width
-from glyphcli.errors import GlyphError, require
+from glyphcli.errors import GlyphError, MissingColumnError, require
 
 # In order of preference.
 _NAMES = {
@@ -148,10 +148,8 @@ def _asked_column(table: Table, names: list[str], name: str, option: str) -> int
     for spelt, wanted in (names, name), (list(map(_fold, names)), _fold(name)):
         if wanted in spelt:
             return _only_column(table, names, spelt, wanted, option)
-    require(
-        name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(names),
-        f"{table.name} has no column '{name}'. Give {option} one of: {_listed(names)}.",
-    )
+    if not (name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(names)):
+        raise MissingColumnError(f"{table.name} has no column '{name}'. Give {option} one of: {_listed(names)}.", name)
     return int(name) - 1
 
 

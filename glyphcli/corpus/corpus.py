@@ -35,6 +35,11 @@ class Corpus:
     def name(self) -> str:
         return {"-": "standard input", "": "the corpus"}.get(self.path, self.path)
 
+    @property
+    def is_structured(self) -> bool:
+        """Whether splits must follow groups or times."""
+        return self.groups is not None or self.times is not None
+
     def origin(self) -> dict[str, Any]:
         """What an artifact records of its corpus."""
         path = self.path if self.path in ("", "-") else str(Path(self.path).resolve())

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
-from glyphcli.errors import GlyphError
+from glyphcli.console import note
+from glyphcli.errors import MissingColumnError
 from glyphcli.options import Options, option
 
 T = TypeVar("T")
@@ -22,18 +24,17 @@ class ReadOptions(Options):
     level_separator: str = option("/", "Stands between a label's levels; '' for none.")
 
 
-def read_like(training: ReadOptions, given: ReadOptions, read: Callable[[ReadOptions], T]) -> T:
-    """Read new data with the separators of a model's corpus and, if the file has them, its columns."""
-
-    def inheriting(options: ReadOptions, *names: str) -> ReadOptions:
-        left_out = [name for name in names if getattr(options, name) == getattr(ReadOptions, name)]
-        return replace(options, **{name: getattr(training, name) for name in left_out})
-
-    given = inheriting(given, "label_separator", "level_separator")
-    with_columns = inheriting(given, "label_column", "text_columns")
-    try:
-        return read(with_columns)
-    except GlyphError:
-        if with_columns == given:
-            raise
-        return read(given)
+def read_like(training: ReadOptions, given: ReadOptions, path: Path, read: Callable[[Path, ReadOptions], T]) -> T:
+    """Read new data with the separators of a model's corpus, and with each of its columns that the file has."""
+    names = ("label_separator", "level_separator", "label_column", "text_columns")
+    inherited = {name: getattr(training, name) for name in names if getattr(given, name) == getattr(ReadOptions, name)}
+    while True:
+        try:
+            return read(path, replace(given, **inherited))
+        except MissingColumnError as error:
+            name = "label_column" if error.column == inherited.get("label_column") else "text_columns"
+            was_inherited = name == "label_column" or error.column in inherited.get(name, ())
+            if not was_inherited or str(path) == "-":  # standard input cannot be read again
+                raise
+            note(f"{path} lacks the training corpus's column '{error.column}', so the usual names are looked for.")
+            del inherited[name]

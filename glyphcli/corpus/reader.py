@@ -51,7 +51,11 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[list[s
 def is_table(path: str | Path) -> bool:
     """Whether the name alone says that `path` is a corpus rather than plain text."""
     name = str(path).lower().removesuffix(".gz")
-    return name.endswith(_TABLE_SUFFIXES + _WORKBOOK_SUFFIXES) or _is_folder(path)
+    return name.endswith(_TABLE_SUFFIXES + _WORKBOOK_SUFFIXES) or is_embedded(path) or _is_folder(path)
+
+
+def is_embedded(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".npz"
 
 
 def _is_folder(path: str | Path) -> bool:
@@ -59,6 +63,11 @@ def _is_folder(path: str | Path) -> bool:
 
 
 def _read_batches(path: str | Path, options: ReadOptions, *, labelled: bool, whole: bool) -> Iterator[Corpus]:
+    if is_embedded(path):
+        from glyphcli.corpus.formats.embedded import read_embedded
+
+        yield read_embedded(Path(path), options)
+        return
     source: Source | Folder
     with ExitStack() as stack:
         if _is_folder(path):

@@ -5,17 +5,20 @@ corpus and in any other, whatever the order of the rows.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import compress
 
 import numpy as np
 
+from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.text import code_points
 from glyphcli.errors import require
 
 _TEXTS_AT_ONCE = 2_000
 _MOST_VALIDATION_ROWS = 6_000
+_GROUPS_TRIED = 20
 
 
 def fingerprints(texts: Sequence[str]) -> np.ndarray:
@@ -35,33 +38,51 @@ def positions(prints: np.ndarray, seed: int) -> np.ndarray:
     return (mixed >> np.uint64(11)) / 2.0**53
 
 
-def hold_out(corpus: Corpus, share: float, seed: int, seen: np.ndarray | None = None) -> np.ndarray:
-    """True for about `share` of the rows: by text, by group, or the latest.
-
-    Every label keeps a training row, and so does any text whose fingerprint is in `seen`: what
-    word vectors or a coarse model were fitted on can no longer test anything.
-    """
-    require(0 <= share < 1, f"--holdout is a share of the rows, from 0 to below 1, not {share}.")
+def hold_out(corpus: Corpus, share: float, seed: int) -> np.ndarray:
+    """True for about `share` of the rows: by text, by group, or the latest. Every label keeps a training row."""
     if share == 0:
         return np.zeros(len(corpus), bool)
-    prints = fingerprints(corpus.texts)
-    units = _units(corpus, prints)
-    held = _ranks(corpus, units, seed) < share
-    return _sparing_labels(corpus, units, held if seen is None else held & ~np.isin(prints, seen))
+    units = _units(corpus)
+    ranks = _ranks(corpus, units, seed)
+    held = _sparing_labels(corpus, units, ranks < share)
+    # A few large groups or times may all fall past `share`; then the first that can be spared is taken.
+    if corpus.is_structured:
+        for rank in np.unique(ranks)[: 1 if corpus.times else _GROUPS_TRIED]:
+            if not held.any() and np.mean(ranks == rank) <= 0.5:
+                held = _sparing_labels(corpus, units, ranks == rank)
+    return held
+
+
+def without_seen(corpus: Corpus, held: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """`held` without the texts whose fingerprints are in `seen`: what an input was fitted on tests nothing."""
+    rows = np.flatnonzero(held)
+    tainted = rows[np.isin(fingerprints(corpus.take(rows).texts), seen)]
+    if not len(tainted):
+        return held
+    problem = f"The vectors or the coarse model saw {len(tainted):,} of the {len(rows):,} rows to be held out"
+    fix = "Make them with the same --seed, --holdout, --group-column and --time-column."
+    # Training on most of the latest rows would make a split by time flatter like a random one.
+    require(not corpus.is_structured or len(tainted) < len(rows) / 2, f"{problem} of {corpus.name}. {fix}")
+    note(f"{problem}, so those are trained on. {fix}")
+    units = _units(corpus)
+    return held & ~np.isin(units, units[tainted])
 
 
 def validation_folds(corpus: Corpus, share: float, seed: int, count: int = 1) -> list[np.ndarray]:
     """Up to `count` masks of training rows for tuning, which do not overlap. Each has about `share` of them."""
     share = min(share, _MOST_VALIDATION_ROWS / len(corpus))
-    units = _units(corpus, fingerprints(corpus.texts))
+    units = _units(corpus)
     # Another seed, because the rows that fall first under `seed` are the held-out ones.
     numbers = _ranks(corpus, units, seed + 2**32) // share
-    return [_sparing_labels(corpus, units, numbers == fold) for fold in range(count if corpus.times is None else 1)]
+    folds = [_sparing_labels(corpus, units, numbers == fold) for fold in range(1 if corpus.times else count)]
+    if corpus.is_structured and not share / 3 < folds[0].mean() < 3 * share:  # too few groups or times
+        return validation_folds(replace(corpus, groups=None, times=None), share, seed, count)
+    return folds
 
 
 def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:
     """Each row's fold for cross-validation. Folds are even, and copies and groups stay together."""
-    ranks = np.unique(positions(_units(corpus, fingerprints(corpus.texts)), seed), return_inverse=True)[1]
+    ranks = np.unique(positions(_units(corpus), seed), return_inverse=True)[1]
     require(
         2 <= folds <= ranks.max() + 1,
         f"{corpus.name} cannot be cut into {folds} folds. Use from 2 to {ranks.max() + 1}.",
@@ -69,9 +90,9 @@ def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:
     return ranks % folds
 
 
-def _units(corpus: Corpus, prints: np.ndarray) -> np.ndarray:
+def _units(corpus: Corpus) -> np.ndarray:
     """A fingerprint shared by the rows that must fall on one side."""
-    return prints if corpus.groups is None else fingerprints(corpus.groups)
+    return fingerprints(corpus.groups or corpus.texts)
 
 
 def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +11,9 @@ from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus, Labels
 from glyphcli.corpus.labels import MAX_CLASSES
 from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.reader import read_corpus
 from glyphcli.errors import GlyphError, require
 from glyphcli.evaluation import metrics
-from glyphcli.glyphs.embedded import read_any_corpus
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.models.loading import load
@@ -62,18 +62,21 @@ def evaluate_files(
     models: Sequence[Path], data: Sequence[Path], read: ReadOptions, options: DecisionOptions
 ) -> list[Evaluation]:
     """Each model on each file of `data` or, given none, on its own held-out rows."""
-    read_once = cache(read_any_corpus)
+    read_once = cache(read_corpus)
     results = []
     for path in models:
         model = load(path)
         for file in data:
-            corpus = read_like(model.read_options, read, partial(read_once, file))
+            corpus = read_like(model.read_options, read, file, read_once)
             results.append(evaluate(model, corpus, options, str(path), str(file)))
         if data:
             continue
         origin, held_out = model.artifact.meta["origin"], model.artifact.arrays["held_out"]
         if not len(held_out):
             note(f"{path} held no rows out, so it can be scored only with --data.")
+            continue
+        if origin["path"] in ("", "-"):
+            note(f"{path} was not trained from a file, so it can be scored only with --data.")
             continue
         source = recorded_corpus(path, origin["path"])
         corpus = read_once(source, model.read_options)

@@ -65,6 +65,7 @@ def row_f1(truth: Sequence[Labels], decided: Sequence[Labels], tree: LabelTree) 
 
 
 def wilson_interval(right: int, rows: int, z: float = 1.96) -> tuple[float, float]:
+    """SciPy has this too, but importing its statistics would double the time of `glyph eval`."""
     centre = (right + z**2 / 2) / (rows + z**2)
     half = z * math.sqrt(right * (rows - right) / rows + z**2 / 4) / (rows + z**2)
     return max(centre - half, 0.0), min(centre + half, 1.0)

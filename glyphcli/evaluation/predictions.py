@@ -42,11 +42,11 @@ class Job:
         if not (as_corpus or is_table(path) or self.read.text_columns):
             return ((lines, None) for lines in read_lines(path, self.read.encoding))
 
-        def start(options: ReadOptions) -> Iterator[Corpus]:
+        def start(path: Path, options: ReadOptions) -> Iterator[Corpus]:
             batches = stream_corpus(path, options)
             return chain(list(islice(batches, 1)), batches)
 
-        return ((batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read, start))
+        return ((batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read, path, start))
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
         if self.format == "jsonl":

@@ -1,15 +1,12 @@
 """A corpus as arrays that NumPy users can read directly: `codes[indices[offsets[i]:offsets[i + 1]]]`."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
 
-from glyphcli.artifacts import Artifact, load_artifact, pack_strings, unpack_strings
+from glyphcli.artifacts import Artifact, load_artifact, pack_strings
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.reader import read_corpus
-from glyphcli.corpus.text import CODE_POINTS, Ragged, code_points, distinct
+from glyphcli.corpus.text import CODE_POINTS, code_points, distinct
 from glyphcli.glyphs.codes import CodeTable
 
 
@@ -34,31 +31,9 @@ def embed(corpus: Corpus, table: CodeTable, normalize: str) -> Artifact:
     return Artifact("embedded", meta, arrays)
 
 
-def is_embedded(path: str | Path) -> bool:
-    return Path(path).suffix.lower() == ".npz"
-
-
-def load_embedded(path: Path) -> tuple[Corpus, CodeTable, str]:
-    """The corpus, its code table and its normalisation."""
+def embedded_codes(path: Path) -> tuple[CodeTable, str]:
+    """An embedded corpus's code table and normalisation. `read_corpus` gives its rows."""
     artifact = load_artifact(path, "embedded")
-    arrays, options = artifact.arrays, ReadOptions(**artifact.meta["origin"]["options"])
-    separator = options.label_separator
-    with path.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    corpus = Corpus(
-        texts=Ragged(arrays["codepoints"][arrays["indices"]], arrays["offsets"]).strings(),
-        labels=[tuple(row.split(separator)) if separator else (row,) for row in arrays["labels"].tolist()],
-        groups=unpack_strings(arrays["groups"]) if "groups" in arrays else None,
-        times=arrays["times"].tolist() if "times" in arrays else None,
-        path=str(path),
-        sha256=sha256,
-        options=options,
-    )
-    drawn = arrays["has_glyph"]
-    table = CodeTable.from_vectors(arrays["codepoints"][drawn], arrays["codes"][drawn])
-    return corpus, table, artifact.meta["settings"]["normalize"]
-
-
-def read_any_corpus(path: str | Path, options: ReadOptions) -> Corpus:
-    """A corpus file, or one that `glyph embed` wrote."""
-    return load_embedded(Path(path))[0] if is_embedded(path) else read_corpus(path, options)
+    drawn = artifact.arrays["has_glyph"]
+    table = CodeTable.from_vectors(artifact.arrays["codepoints"][drawn], artifact.arrays["codes"][drawn])
+    return table, artifact.meta["settings"]["normalize"]

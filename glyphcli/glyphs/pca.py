@@ -1,4 +1,4 @@
-"""Principal components: the linear rival of the autoencoder."""
+"""Principal components: the linear rival of the autoencoder. A few lines spare importing scikit-learn."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,6 @@
 """What every trainer starts from: the training rows, their targets, and a record of where they came from."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.split import hold_out, validation_folds
+from glyphcli.corpus.split import hold_out, validation_folds, without_seen
 from glyphcli.errors import require
 from glyphcli.models.decision import tune_thresholds
 from glyphcli.settings import ClassifierSettings
@@ -29,7 +29,12 @@ class Task:
     def prepare(cls, corpus: Corpus, settings: ClassifierSettings, seen: np.ndarray | None = None) -> "Task":
         """`seen` are the fingerprints of texts that an input of this training was fitted on."""
         tree = LabelTree.infer(corpus)
-        held = hold_out(corpus, settings.holdout, settings.seed, seen)
+        if tree.separator:
+            deepest = {row: tree.deepest(row) for row in set(corpus.labels)}
+            corpus = replace(corpus, labels=[deepest[row] for row in corpus.labels])
+        held = hold_out(corpus, settings.holdout, settings.seed)
+        if seen is not None:
+            held = without_seen(corpus, held, seen)
         rows = corpus.take(np.flatnonzero(~held)) if held.any() else corpus
         require(any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column.")
         note(f"{corpus.name}: {tree.describe()}; training on {len(rows):,} rows, {held.sum():,} held out.")

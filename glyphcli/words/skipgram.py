@@ -4,6 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from glyphcli.compiled import thread_count
 from glyphcli.console import note, progress
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.plain import stream_texts
-from glyphcli.corpus.split import fingerprints, positions
+from glyphcli.corpus.reader import is_table, read_corpus
+from glyphcli.corpus.split import fingerprints, hold_out, positions
 from glyphcli.errors import require
 from glyphcli.settings import VectorSettings
 from glyphcli.words.tokenizer import Tokenizer
@@ -37,11 +39,9 @@ def train_vectors(
     seen = []
 
     def batches() -> Iterator[list[str]]:
-        for texts in (texts for path in paths for texts in stream_texts(path, options)):
-            prints = fingerprints(texts)
-            kept = positions(prints, settings.seed) >= settings.holdout
-            seen.append(prints[kept])
-            yield [text for text, keep in zip(texts, kept, strict=True) if keep]
+        for texts in (texts for path in paths for texts in _training_texts(path, options, settings)):
+            seen.append(fingerprints(texts))
+            yield texts
 
     vectors = skipgram(map(tokenizer.split, batches()), settings, thread_count())
     arrays = {
@@ -50,6 +50,16 @@ def train_vectors(
     }
     origin = {"path": ", ".join(str(path.resolve()) for path in paths)}
     return Artifact("vectors", {"settings": asdict(settings), "origin": origin}, vectors.to_arrays() | arrays)
+
+
+def _training_texts(path: Path, options: ReadOptions, settings: VectorSettings) -> Iterator[list[str]]:
+    if is_table(path) and (options.group_column or options.time_column):  # such a split needs the whole corpus
+        corpus = read_corpus(path, options)
+        texts = list(compress(corpus.texts, ~hold_out(corpus, settings.holdout, settings.seed)))
+        yield from (texts[first : first + 1_000] for first in range(0, len(texts), 1_000))
+        return
+    for texts in stream_texts(path, options):
+        yield list(compress(texts, positions(fingerprints(texts), settings.seed) >= settings.holdout))
 
 
 def skipgram(batches: Iterable[list[list[str]]], settings: VectorSettings, threads: int) -> WordVectors:

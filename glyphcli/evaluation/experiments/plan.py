@@ -141,6 +141,8 @@ def _data(entry: dict[str, Any], folders: _Folders, read: ReadOptions) -> Data:
     entry = _entry(entry, "a corpus", ["name", "train", "test", "folds", *ReadOptions.file_keys()], required=["train"])
     require(not ("test" in entry and "folds" in entry), "A corpus has both 'test' and 'folds'. Keep one.")
     train = folders.find(entry["train"])
+    timed = read.time_column or "time-column" in entry
+    require("test" in entry or not timed, "Folds cannot follow a time column. Give the later rows as a 'test' file.")
     return Data(
         name=str(entry.get("name", entry["train"])),
         train=train,

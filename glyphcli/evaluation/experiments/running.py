@@ -1,8 +1,8 @@
 """Running an experiment through joblib. A finished run is kept under a hash of its data and settings."""
 
-import hashlib
 import json
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -26,7 +26,7 @@ from glyphcli.evaluation import metrics
 from glyphcli.evaluation.cluster import dask_client
 from glyphcli.evaluation.evaluate import evaluate
 from glyphcli.evaluation.experiments.plan import Experiment, Run
-from glyphcli.files import write_text
+from glyphcli.files import file_digest, value_digest, write_text
 from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
 from glyphcli.models.loading import model_of
 from glyphcli.settings import AutoencoderSettings, BaselineSettings, ClcnnSettings, HybridSettings, RunOptions
@@ -34,10 +34,12 @@ from glyphcli.settings import AutoencoderSettings, BaselineSettings, ClcnnSettin
 Result = dict[str, Any]
 # Texts repeat between files by chance; more of a fold than this means the vectors were made from it.
 _MOST_OVERLAP = 0.05
+# A Dask worker may have several threads, which would share torch's one generator.
+_one_at_a_time = threading.Lock()
 
 
 def run_all(experiment: Experiment, store: Path, jobs: int, scheduler: str | None) -> list[tuple[Run, Result]]:
-    digest = cache(_file_digest)
+    digest = cache(file_digest)
     paths = [store.resolve() / f"{_key(run, digest)}.json" for run in experiment.runs]
     pending = {path: run for path, run in zip(paths, experiment.runs, strict=True) if not path.exists()}
     note(f"{len(paths)} runs, {len(paths) - len(pending)} of them already done.")
@@ -61,20 +63,11 @@ def _key(run: Run, digest: Callable[[Path], str]) -> str:
 
 
 def _hash(*values: object) -> str:
-    return hashlib.sha256(ascii((__version__, values)).encode()).hexdigest()[:24]
-
-
-def _file_digest(path: Path) -> str:
-    if path.is_dir():
-        return _hash(
-            [(str(file.relative_to(path)), _file_digest(file)) for file in sorted(path.rglob("*")) if file.is_file()]
-        )
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return value_digest((__version__, values))[:24]
 
 
 def _execute(run: Run, path: Path) -> str:
-    with silenced():
+    with _one_at_a_time, silenced():
         corpus = read_corpus(run.data.train, run.data.read)
         if run.fold is None:
             splitless = replace(run.data.read, group_column=None, time_column=None)
@@ -128,9 +121,9 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
             "Make it from other text, or leave 'vectors' out to fit them inside each fold.",
         )
     if "fine-tune" in inputs:
-        coarse = read_like(run.data.read, ReadOptions(), partial(read_corpus, inputs["fine-tune"]))
+        coarse = read_like(run.data.read, ReadOptions(), inputs["fine-tune"], read_corpus)
         kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
-        key = _hash(kept.tolist(), coarse.options, settings, [_file_digest(path) for path in inputs.values()])
+        key = _hash(kept.tolist(), coarse.options, settings, [file_digest(path) for path in inputs.values()])
         start = TitleInputs(fine_tune=_kept(store / f"{key}.pt", partial(title, coarse.take(kept), inputs=start)))
     return partial(title, inputs=start)
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, load_artifact
 from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.reader import read_corpus
 from glyphcli.corpus.text import code_points
 from glyphcli.errors import require
 from glyphcli.evaluation.evaluate import recorded_corpus
 from glyphcli.evaluation.tables import Table, percent
-from glyphcli.glyphs.embedded import read_any_corpus
 from glyphcli.models.clcnn.model import character_vectors
 
 _SCRIPTS = {
@@ -65,7 +65,7 @@ def inspect_filters(path: Path, data: Path | None, read: ReadOptions, count: int
     require("network" in artifact.meta, f"{path} has no network. Train without --fast.")
     origin = artifact.meta["origin"]
     source = data or recorded_corpus(path, origin["path"])
-    texts = read_like(ReadOptions(**origin["options"]), read, lambda options: read_any_corpus(source, options)).texts
+    texts = read_like(ReadOptions(**origin["options"]), read, source, read_corpus).texts
     stride = sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1
     sample = [text[:_SAMPLE_CHARACTERS] for text in texts[::stride]]
     sample = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid").strings()

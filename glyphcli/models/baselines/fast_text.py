@@ -10,13 +10,13 @@ import numpy as np
 from glyphcli.artifacts import Arrays
 from glyphcli.compiled import thread_count
 from glyphcli.errors import GlyphError, require
+from glyphcli.models.baselines import IMPOSSIBLE
 from glyphcli.settings import BaselineSettings
 from glyphcli.words.tokenizer import Tokenizer
 
 WINDOW = 256
 # Upper case, which no tokenizer's output has under NFKC, and unlike any real word.
 _LABEL = "__GLYPH_LABEL__"
-_NEVER = -20.0
 _DIM, _FEWEST_BUCKETS = 50, 200_000
 
 
@@ -58,7 +58,7 @@ def scorer(arrays: Arrays, settings: BaselineSettings) -> Callable[[list[str]], 
 
     def logits(texts: list[str]) -> np.ndarray:
         # From the hidden layer: `predict` gives only rounded probabilities, in an order of its own.
-        result = np.full((len(texts), int(arrays["classes"])), _NEVER, np.float32)
+        result = np.full((len(texts), int(arrays["classes"])), IMPOSSIBLE, np.float32)
         result[:, columns] = np.array(list(map(model.get_sentence_vector, _lines(texts, settings)))) @ output
         return result
 

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from glyphcli.artifacts import Arrays
+from glyphcli.models.baselines import IMPOSSIBLE
 from glyphcli.models.baselines.features import Featuriser
 from glyphcli.models.task import class_weights
 from glyphcli.settings import BaselineSettings
@@ -17,7 +18,6 @@ from glyphcli.settings import BaselineSettings
 WINDOW = 1_000
 # An SVM gives margins, not probabilities. This spreads them over a plausible range, uncalibrated.
 _LOGITS_A_MARGIN = 4.0
-_NEVER = -20.0
 
 
 def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: BaselineSettings) -> Arrays:
@@ -29,7 +29,7 @@ def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: Base
     def solve(labels: np.ndarray) -> np.ndarray:
         """A row of coefficients and the intercept for each class, or one row for two classes."""
         if labels.min() == labels.max():
-            return np.append(np.zeros(features.shape[1]), -_NEVER if labels[0] else _NEVER)[None]
+            return np.append(np.zeros(features.shape[1]), -IMPOSSIBLE if labels[0] else IMPOSSIBLE)[None]
         solver = _svm(len(texts), settings) if is_svm else _logistic(len(texts), settings)
         solver.fit(features, labels, sample_weight=weights)
         return np.column_stack([solver.coef_, solver.intercept_]).astype(np.float32) * (

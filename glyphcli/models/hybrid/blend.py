@@ -15,6 +15,8 @@ from glyphcli.models.decision import probabilities
 _USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.45)}
 _PULL = (1.0, 2.0, 2.0, 2.0, 5.0, 30.0, 1.0, 60.0)
 _BENDS = (-0.7, -0.3, 0.3)
+# Rows × classes that the fit looks at, which bounds its memory.
+_MOST_SCORES = 1_500_000
 # The network runs only where the n-grams leave more chance of error than this.
 _SURE = 0.07
 
@@ -52,7 +54,9 @@ def fit_blend(
     targets: np.ndarray,
     multi_label: bool,
 ) -> np.ndarray:
-    """Newton's method, with steps halved until they help."""
+    """Newton's method, with steps halved until they help. SciPy's import alone would take longer."""
+    rows = slice(None, None, targets.size // _MOST_SCORES + 1)
+    margins, targets, network = margins[rows], targets[rows], None if network is None else network[rows]
     usual = np.array(_USUAL[network is not None])
     pull = np.array(_PULL[: len(usual)])
     terms = np.stack(np.broadcast_arrays(*_terms(margins, log_shares, network)), axis=2)  # (rows, classes, terms)

@@ -11,7 +11,7 @@ from glyphcli.models.hybrid.ngrams import Features, NgramIndex
 from glyphcli.models.task import Task
 
 # Each bounds a model's size: n-grams (their numbers must fit 21 bits), and n-grams × classes.
-_MOST_NGRAMS, _MOST_WEIGHTS = 2_000_000, 40_000_000
+_MOST_NGRAMS, _MOST_WEIGHTS = 2_000_000, 80_000_000
 _BIAS_VARIANCE = 0.1
 # Scoring reads this many training windows at once, which is more accurate than averaging them.
 _SCORING_WINDOWS = 4

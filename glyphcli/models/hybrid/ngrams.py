@@ -62,6 +62,9 @@ def _commonest(keys: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     counts = np.diff(starts, append=len(keys))
     if len(starts) > limit:
         kept = counts > np.partition(counts, -limit - 1)[-limit - 1]
+        if kept.sum() < limit // 2:  # most are tied at the cut, so take an even spread of those
+            tied = np.flatnonzero(counts == counts[~kept].max())
+            kept[tied[np.linspace(0, len(tied) - 1, limit - kept.sum()).astype(int)]] = True
         starts, counts = starts[kept], counts[kept]
     return keys[starts], counts
 

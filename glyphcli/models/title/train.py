@@ -41,6 +41,8 @@ class TitleInputs:
 
 def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs: TitleInputs) -> Artifact:
     start = _starting_artifact(inputs)
+    if start:
+        settings = settings.normalised_like(start.meta["settings"]["normalize"], inputs.fine_tune or inputs.vectors)
     tokenizer = _tokenizer(settings, inputs, start)
     seen = start.arrays["seen"] if start else np.zeros(0, np.int64)
     task = Task.prepare(corpus, replace(settings, tokenizer=tokenizer.name), seen)  # type: ignore[arg-type]
@@ -81,7 +83,8 @@ def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs
     longest = float(np.linalg.norm(vectors.vectors.astype(np.float32), axis=1).max())
     arrays = nested("network", weights) | vectors.to_arrays()
     arrays["user_dictionary"] = np.frombuffer(tokenizer.user_dictionary, np.uint8)
-    arrays["seen"] = np.concatenate([fingerprints(task.rows.texts), seen])[:_MOST_SEEN]
+    own = np.unique(fingerprints(task.rows.texts))
+    arrays["seen"] = np.concatenate([own, np.setdiff1d(seen, own)])[:_MOST_SEEN]
     meta = {"network": {"window": recipe.window, "longest_vector": longest}, "curve": curve}
     return task.artifact("title", meta, arrays, validation, probabilities(logits, task.tree.multi_label))
 
