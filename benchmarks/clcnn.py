@@ -5,11 +5,11 @@ from torch import nn
 
 import glyphcli
 from benchmarks.harness import Bench, median_seconds, seconds_of, show
-from glyphcli.evaluation.tables import percent
 from glyphcli.glyphs.codes import load_codes
 from glyphcli.models.clcnn.train import train_clcnn
 from glyphcli.models.network.layers import DeepNetwork, TokenTable
 from glyphcli.settings import ClcnnSettings, RunOptions
+from glyphcli.tables import percent
 
 BATCH, WINDOW, CLASSES = 64, 128, 9
 EPOCHS = 3

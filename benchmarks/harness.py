@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from glyphcli.evaluation.tables import Table, as_markdown, percent
+from glyphcli.tables import Table, as_markdown, percent
 
 # A fresh, small process starts the command: Linux counts a large parent's memory as the child's peak.
 _MEASURE = """

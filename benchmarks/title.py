@@ -11,11 +11,11 @@ import glyphcli
 from benchmarks.harness import Bench, f1_pair, glyph, seconds_of, show
 from glyphcli.artifacts import load_artifact
 from glyphcli.corpus.labels import LabelTree
-from glyphcli.evaluation.tables import percent
 from glyphcli.models.loading import model_of
 from glyphcli.models.title import train as title
 from glyphcli.models.title.model import tokenizer_of, word_ids
 from glyphcli.settings import RunOptions, TitleSettings
+from glyphcli.tables import percent
 from glyphcli.words.vectors import WordVectors
 
 JAPANESE = ("authors", "news", "headlines", "intents", "ndc", "aspects")

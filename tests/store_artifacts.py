@@ -11,7 +11,7 @@ from conftest import CORPUS, TOPICS, glyph, read_rows, write_rows
 import glyphcli
 from glyphcli.artifacts import FORMAT_VERSION, MODEL_KINDS, load_artifact
 from glyphcli.models.clcnn import train as clcnn
-from glyphcli.models.hybrid import network
+from glyphcli.models.hybrid import train_network
 from glyphcli.models.title import train as title
 
 TEXTS = ["明日は雨の予報です", "ﾊﾟｽﾜ一ﾄﾞと株價", "한글 and 😀"]
@@ -36,7 +36,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as scratch,
         mock.patch.object(clcnn, "_FILTERS", 32),
-        mock.patch.object(network, "_FILTERS", 32),
+        mock.patch.object(train_network, "_FILTERS", 32),
         mock.patch.multiple(title, FILTERS=8, HIDDEN=(16, 16)),
         mock.patch.multiple("glyphcli.models.baselines.fast_text", _DIM=4, _FEWEST_BUCKETS=1_000),
     ):

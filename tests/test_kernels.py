@@ -12,14 +12,15 @@ from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
-from glyphcli.corpus.text import Ragged, code_points, joins_previous, normalise
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import code_points, joins_previous, normalise
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
 from glyphcli.models.network.autograd import conv_max, conv_max_padded
 from glyphcli.models.network.fitting import document_logits
 from glyphcli.models.network.layers import TokenTable, WideNetwork
 from glyphcli.models.network.scorer import WideScorer
-from glyphcli.training import weights_of
+from glyphcli.training.tensors import weights_of
 
 LENGTHS = st.lists(st.integers(0, 40), min_size=1, max_size=9)
 TRICKY = "ｶﾞﾊﾟか\u3099e\u0301\u0323㍿…ㄱㅏᄀ\u1161\u11a8가ΣİＡ\x00\ud800😀\u200d\ufe0f \n"

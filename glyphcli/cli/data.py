@@ -20,8 +20,8 @@ def check(
 
     Example: glyph check corpus.tsv test.tsv
     """
+    from glyphcli import tables
     from glyphcli.corpus.reader import read_corpus
-    from glyphcli.evaluation import tables
     from glyphcli.evaluation.checks.report import check_corpus
 
     check_output(output, [corpus, test])

@@ -34,10 +34,10 @@ def eval_(
 
     Example: glyph eval model.npz --data test.tsv --report table
     """
+    from glyphcli import tables
     from glyphcli.artifacts import MODEL_KINDS
     from glyphcli.cli.workdir import artifacts_in
     from glyphcli.evaluation import report as reports
-    from glyphcli.evaluation import tables
     from glyphcli.evaluation.evaluate import evaluate_files
 
     models = models or artifacts_in(workdir, *MODEL_KINDS)

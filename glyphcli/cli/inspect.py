@@ -28,7 +28,7 @@ def neighbours(
 
     Example: glyph inspect neighbours 一ロ悔
     """
-    from glyphcli.evaluation import tables
+    from glyphcli import tables
     from glyphcli.evaluation.inspection.neighbours import neighbour_table
 
     require(characters, "Give at least one character.")
@@ -87,7 +87,7 @@ def filters(
 
     Example: glyph inspect filters model.pt
     """
-    from glyphcli.evaluation import tables
+    from glyphcli import tables
     from glyphcli.evaluation.inspection.filters import inspect_filters
 
     check_output(output, [model, data])
@@ -108,8 +108,8 @@ def model(
 
     Example: glyph inspect model a.pt b.pt --plot curves.png
     """
+    from glyphcli import tables
     from glyphcli.artifacts import load_artifact
-    from glyphcli.evaluation import tables
     from glyphcli.evaluation.inspection.summary import describe, plot_curves
 
     if output and is_picture(output):

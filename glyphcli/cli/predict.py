@@ -31,12 +31,12 @@ def predict(
 
     Example: echo 明日は晴れるでしょう | glyph predict model.npz
     """
-    from glyphcli.evaluation import partitions, predictions
     from glyphcli.models.loading import load
+    from glyphcli.prediction import partitions, rows
 
     check_output(output, [model, file])
     loaded = load(model)
-    job = predictions.Job(loaded, read, decision, format_)
+    job = rows.Job(loaded, read, decision, format_)
     if parts := partitions.parquet_partitions(file):
         chunks = partitions.predict_partitions(job, parts, dask)
     else:

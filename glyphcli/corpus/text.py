@@ -9,63 +9,15 @@ import functools
 import threading
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from glyphcli.compiled import kernel
+from glyphcli.corpus.ragged import Ragged
 
 CODE_POINTS = 0x110000
 # Table entries. A positive one is the replacement plus 1; one below _JOINS points at an expansion.
 _UNMET, _JOINS = 0, -1
-
-
-@dataclass(frozen=True)
-class Ragged:
-    """Rows of different lengths: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
-
-    values: np.ndarray  # int32
-    offsets: np.ndarray  # int64
-
-    @classmethod
-    def from_lengths(cls, values: np.ndarray, lengths: Sequence[int] | np.ndarray) -> "Ragged":
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
-        return cls(values, offsets)
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return self.offsets[1:] - self.offsets[:-1]
-
-    def with_values(self, values: np.ndarray) -> "Ragged":
-        return Ragged(values, self.offsets)
-
-    def take(self, rows: np.ndarray) -> "Ragged":
-        return self.spans(self.offsets[rows], self.offsets[rows + 1])
-
-    def spans(self, starts: np.ndarray, ends: np.ndarray) -> "Ragged":
-        """A row for each `values[start:end]`."""
-        return Ragged(*_copy_spans(self.values, starts, ends))
-
-    def windows(self, width: int) -> tuple["Ragged", np.ndarray]:
-        """The rows cut into even pieces of at most `width`, and each piece's row. No row is lost."""
-        lengths = self.lengths
-        if lengths.max(initial=0) <= width:
-            return self, np.arange(len(self))
-        pieces = np.maximum(-(-lengths // width), 1)
-        rows = np.repeat(np.arange(len(self)), pieces)
-        nth = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
-        starts = self.offsets[rows] + lengths[rows] * nth // pieces[rows]
-        return Ragged(self.values, np.append(starts, self.offsets[-1])), rows
-
-    def strings(self) -> list[str]:
-        """Rows of code points as text again."""
-        joined = self.values.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-        return [joined[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
 def normalise(text: str, form: str, *, lower: bool = False) -> str:
@@ -82,21 +34,6 @@ def code_points(texts: Sequence[str], form: str = "none", *, lower: bool = False
     joined = bytearray("".join(texts).encode("utf-32-le", "surrogatepass"))
     typed = Ragged.from_lengths(np.frombuffer(joined, np.int32), list(map(len, texts)))
     return typed if form == "none" else _normaliser(form, lower).apply(texts, typed)
-
-
-def distinct(values: np.ndarray, size: int) -> np.ndarray:
-    """`np.unique` without the sort, for values below `size`."""
-    present = np.zeros(size, bool)
-    present[values] = True
-    return np.flatnonzero(present)
-
-
-def row_means(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The mean of `values` over each row's windows."""
-    if len(rows) == 0 or rows[-1] + 1 == len(rows):
-        return values
-    counts = np.bincount(rows)
-    return np.add.reduceat(values, np.cumsum(counts) - counts) / counts[:, None].astype(values.dtype)
 
 
 class _Normaliser:
@@ -191,15 +128,3 @@ def _rewrite(
                 for nth in range(expansions[-entry]):
                     out[written] = expansions[1 - entry + nth]
                     written += 1
-
-
-@kernel
-def _copy_spans(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    offsets = np.zeros(len(starts) + 1, np.int64)
-    offsets[1:] = np.cumsum(ends - starts)
-    out = np.empty(offsets[-1], np.int32)
-    for row in range(len(starts)):
-        source, target = values[starts[row] : ends[row]], out[offsets[row] : offsets[row + 1]]
-        for nth in range(len(source)):
-            target[nth] = source[nth]
-    return out, offsets

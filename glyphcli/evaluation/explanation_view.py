@@ -4,8 +4,8 @@ import io
 import sys
 from pathlib import Path
 
+from glyphcli import tables
 from glyphcli.console import printable
-from glyphcli.evaluation import tables
 from glyphcli.evaluation.explanation import Explanation
 
 _FOR, _AGAINST = (66, 146, 235), (240, 134, 40)

@@ -12,7 +12,7 @@ from glyphcli.evaluation import report
 from glyphcli.evaluation.evaluate import Evaluation
 from glyphcli.evaluation.explanation import Explanation, explain
 from glyphcli.evaluation.explanation_view import colour
-from glyphcli.evaluation.tables import percent
+from glyphcli.tables import percent
 
 _MATRIX_CLASSES, _CONFUSIONS, _MISTAKES, _EXCERPT = 80, 10, 15, 200
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from glyphcli.evaluation.evaluate import Evaluation
-from glyphcli.evaluation.tables import Table, percent
+from glyphcli.tables import Table, percent
 
 
 def as_json(results: Sequence[Evaluation]) -> str:

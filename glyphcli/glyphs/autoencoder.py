@@ -21,7 +21,9 @@ from glyphcli.glyphs.images import SIDE, GlyphImages
 from glyphcli.glyphs.pca import Pca
 from glyphcli.glyphs.shapes import shape_features
 from glyphcli.settings import AutoencoderSettings, RunOptions
-from glyphcli.training import Plan, pick_device, seeded, set_weights, train, weights_of
+from glyphcli.training.loop import train
+from glyphcli.training.plan import Plan
+from glyphcli.training.tensors import pick_device, seeded, set_weights, weights_of
 
 _BATCH = 64
 _GRID = (24, SIDE // 4, SIDE // 4)

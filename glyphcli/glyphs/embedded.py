@@ -6,7 +6,8 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, load_artifact, pack_strings
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.text import CODE_POINTS, code_points, distinct
+from glyphcli.corpus.ragged import distinct
+from glyphcli.corpus.text import CODE_POINTS, code_points
 from glyphcli.glyphs.codes import CodeTable
 
 

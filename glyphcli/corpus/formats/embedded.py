@@ -6,7 +6,7 @@ from pathlib import Path
 from glyphcli.artifacts import load_artifact, unpack_strings
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.text import Ragged
+from glyphcli.corpus.ragged import Ragged
 from glyphcli.errors import require
 from glyphcli.files import file_digest
 from glyphcli.options import flag_of

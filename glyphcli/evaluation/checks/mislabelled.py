@@ -6,7 +6,7 @@ from glyphcli.console import silenced
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.split import fingerprints, fold_numbers
 from glyphcli.corpus.text import code_points
-from glyphcli.models.hybrid.linear import fit_linear
+from glyphcli.models.hybrid.train_linear import fit_linear
 from glyphcli.models.task import Task
 from glyphcli.settings import ClassifierSettings
 

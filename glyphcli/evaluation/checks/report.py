@@ -11,8 +11,8 @@ from glyphcli.corpus.text import code_points, normalise
 from glyphcli.errors import GlyphError
 from glyphcli.evaluation.checks.boilerplate import find_boilerplate
 from glyphcli.evaluation.checks.mislabelled import find_mislabelled
-from glyphcli.evaluation.tables import Table, percent
 from glyphcli.glyphs.codes import load_codes
+from glyphcli.tables import Table, percent
 
 _SHOWN, _CLASSES_SHOWN, _EXCERPT = 10, 100, 40
 _FEW_ROWS = 5

@@ -16,6 +16,7 @@ import numpy as np
 
 from glyphcli import __version__
 from glyphcli.artifacts import Artifact, load_artifact, read_header
+from glyphcli.cluster import dask_client
 from glyphcli.console import note, progress, silenced
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions, read_like
@@ -23,7 +24,6 @@ from glyphcli.corpus.reader import read_corpus
 from glyphcli.corpus.split import fingerprints, fold_numbers
 from glyphcli.errors import require
 from glyphcli.evaluation import metrics
-from glyphcli.evaluation.cluster import dask_client
 from glyphcli.evaluation.evaluate import evaluate
 from glyphcli.evaluation.experiments.plan import Experiment, Run
 from glyphcli.files import file_digest, value_digest, write_text

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from glyphcli.evaluation import tables
+from glyphcli import tables
 from glyphcli.evaluation.experiments.plan import Run
 from glyphcli.evaluation.experiments.running import Result
-from glyphcli.evaluation.tables import Table, percent
+from glyphcli.tables import Table, percent
 
 _SIGNIFICANT = 0.05
 

@@ -13,8 +13,8 @@ from glyphcli.corpus.reader import read_corpus
 from glyphcli.corpus.text import code_points
 from glyphcli.errors import require
 from glyphcli.evaluation.evaluate import recorded_corpus
-from glyphcli.evaluation.tables import Table, percent
 from glyphcli.models.clcnn.model import character_vectors
+from glyphcli.tables import Table, percent
 
 _SCRIPTS = {
     "HIRAGANA": "hiragana",

@@ -7,9 +7,9 @@ import numpy as np
 
 from glyphcli.artifacts import load_artifact
 from glyphcli.errors import require
-from glyphcli.evaluation.tables import Table
 from glyphcli.glyphs.codes import load_codes, rows_of
 from glyphcli.models.clcnn.model import character_vectors
+from glyphcli.tables import Table
 
 
 def neighbour_table(characters: str, source: Path | None, count: int) -> Table:

@@ -5,7 +5,7 @@ from typing import Any
 
 from glyphcli.artifacts import KINDS, Artifact
 from glyphcli.corpus.labels import LabelTree
-from glyphcli.evaluation.tables import Table
+from glyphcli.tables import Table
 
 _LABELS_SHOWN = 100
 

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.text import Ragged, code_points
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import code_points
 from glyphcli.models.base import Model
 from glyphcli.models.clcnn.characters import CharacterVectors
 from glyphcli.models.decision import probabilities
@@ -40,7 +41,7 @@ def wide_scorer(artifact: Artifact) -> CharacterScorer:
 def _deep_logits(artifact: Artifact, points: Ragged) -> np.ndarray:
     from glyphcli.models.network.fitting import document_logits
     from glyphcli.models.network.layers import DeepNetwork, TokenTable
-    from glyphcli.training import seeded, set_weights
+    from glyphcli.training.tensors import seeded, set_weights
 
     alphabet, ids = np.unique(points.values, return_inverse=True)
     table = TokenTable(np.pad(character_vectors(artifact)(alphabet), ((1, 0), (0, 0))), trainable=False)

@@ -1,71 +1,30 @@
 """Training a character CNN. Window, batch and steps follow from the corpus's size."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from torch import nn
 
-from glyphcli.artifacts import Arrays, Artifact, nested
+from glyphcli.artifacts import Artifact
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.text import CODE_POINTS, Ragged, code_points, distinct
+from glyphcli.corpus.ragged import Ragged, distinct
+from glyphcli.corpus.text import CODE_POINTS, code_points
 from glyphcli.glyphs.codes import CodeTable, load_codes
 from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
 from glyphcli.glyphs.pca import Pca
-from glyphcli.models.clcnn.characters import CharacterVectors
+from glyphcli.models.clcnn.data import CharacterData
 from glyphcli.models.decision import probabilities
-from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
-from glyphcli.models.network.layers import DeepNetwork, TokenTable, WideNetwork
+from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, window_for
+from glyphcli.models.network.layers import DeepNetwork, WideNetwork
 from glyphcli.models.task import Task
 from glyphcli.settings import ClcnnSettings, RunOptions
-from glyphcli.training import Plan, seeded, weights_of
+from glyphcli.training.plan import Plan
+from glyphcli.training.tensors import seeded
 
 _FILTERS = 1024
-
-
-@dataclass
-class CharacterData:
-    """A task's texts as ids into one table of vectors."""
-
-    vectors: CharacterVectors
-    # The character of each id from 1 on.
-    points: np.ndarray
-    examples: Examples
-    watched: Examples
-
-    @classmethod
-    def build(cls, task: Task, points: Ragged, held_out: Ragged, table: CodeTable | None) -> "CharacterData":
-        counts = np.bincount(points.values)
-        alphabet = np.flatnonzero(counts).astype(np.int32)
-        vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet])
-        # The training alphabet comes first, so that held-out rows cannot shift its ids.
-        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.values, CODE_POINTS), alphabet)])
-        ids = np.zeros(CODE_POINTS, np.int32)
-        ids[tokens] = np.arange(1, len(tokens) + 1)
-        tree = task.tree
-        examples = Examples(points.with_values(ids[points.values]), task.targets, tree.multi_label)
-        watched = Examples(
-            held_out.with_values(ids[held_out.values]), tree.targets(task.held_out.labels), tree.multi_label
-        )
-        return cls(vectors, tokens, examples, watched)
-
-    def table(self, *, trainable: bool) -> TokenTable:
-        return TokenTable(np.pad(self.vectors(self.points), ((1, 0), (0, 0))), trainable=trainable)
-
-    def export(self, network: nn.Module, window: int) -> tuple[dict[str, Any], Arrays]:
-        """The trained network's header and arrays."""
-        weights = weights_of(network)
-        alphabet = self.vectors.alphabet
-        trained = weights.pop("table.vectors")[1 : len(alphabet) + 1]
-        learned = self.vectors.learned + (trained - self.vectors(alphabet))
-        vectors = replace(self.vectors, learned=learned.astype(np.float16))
-        # Characters outside the training alphabet can be a little longer; the scorer clips beyond that.
-        longest = 1.5 * max(float(np.linalg.norm(trained, axis=1).max()), math.sqrt(trained.shape[1]))
-        arrays = nested("network", weights) | nested("characters", vectors.to_arrays())
-        return {"window": window, "longest_vector": longest}, arrays
 
 
 def table_for(settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | None = None) -> CodeTable | None:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.text import Ragged, code_points
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import code_points
 from glyphcli.models.base import Model
 from glyphcli.models.clcnn.model import wide_scorer
 from glyphcli.models.hybrid.blend import cascade

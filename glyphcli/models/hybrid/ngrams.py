@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glyphcli.corpus.text import CODE_POINTS, Ragged
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import CODE_POINTS
 from glyphcli.models.hybrid import kernels
 from glyphcli.models.hybrid.kernels import BITS, BOUNDARY, MASK, ORDER
 

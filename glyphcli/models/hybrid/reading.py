@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.text import CODE_POINTS, Ragged
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import CODE_POINTS
 from glyphcli.glyphs.lookalikes import Likeness
 from glyphcli.models.hybrid import kernels
 from glyphcli.models.hybrid.ngrams import NgramIndex

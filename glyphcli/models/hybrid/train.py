@@ -11,8 +11,8 @@ from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.blend import cascade, fit_blend
 from glyphcli.models.hybrid.calibration import fit_correction
-from glyphcli.models.hybrid.linear import fit_linear
 from glyphcli.models.hybrid.reading import Reader
+from glyphcli.models.hybrid.train_linear import fit_linear
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
 
@@ -49,7 +49,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     margins, network = np.concatenate(fitted.fold_margins), None
     arrays["linear_blend"] = fit_blend(margins, log_shares, None, task.targets[rows], multi_label)
     if not settings.fast:
-        from glyphcli.models.hybrid.network import fit_network
+        from glyphcli.models.hybrid.train_network import fit_network
 
         header, network_arrays, network = fit_network(task, settings, run, points, glyphs, folds[0])
         meta, arrays = meta | header, arrays | network_arrays

@@ -13,10 +13,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from glyphcli.corpus.text import Ragged, row_means
+from glyphcli.corpus.ragged import Ragged, row_means
 from glyphcli.models.task import class_weights
 from glyphcli.settings import RunOptions
-from glyphcli.training import Curve, Plan, pick_device, train
+from glyphcli.training.loop import train
+from glyphcli.training.plan import Curve, Plan
+from glyphcli.training.tensors import pick_device
 
 _SCORING_TOKENS = 16_384
 _WATCHED_TOKENS = 40_000

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.text import CODE_POINTS, Ragged, row_means
+from glyphcli.corpus.ragged import Ragged, row_means
+from glyphcli.corpus.text import CODE_POINTS
 from glyphcli.models.network.kernels import TAPS, dense, pool_and_activate
 
 # Three taps must add up within int16.

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.text import Ragged
+from glyphcli.corpus.ragged import Ragged
 from glyphcli.models.base import Model
 from glyphcli.models.decision import probabilities
 from glyphcli.models.network.scorer import WideScorer

@@ -13,8 +13,8 @@ from glyphcli.artifacts import Arrays, Artifact, load_artifact, nested, part, re
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.ragged import Ragged
 from glyphcli.corpus.split import fingerprints
-from glyphcli.corpus.text import Ragged
 from glyphcli.errors import require
 from glyphcli.models.decision import probabilities
 from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
@@ -22,7 +22,8 @@ from glyphcli.models.network.layers import TokenTable, WideNetwork
 from glyphcli.models.task import Task
 from glyphcli.models.title.model import tokenizer_of, word_ids
 from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
-from glyphcli.training import Plan, seeded, set_weights, weights_of
+from glyphcli.training.plan import Plan
+from glyphcli.training.tensors import seeded, set_weights, weights_of
 from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer
 from glyphcli.words.vectors import WordVectors

@@ -11,10 +11,10 @@ from glyphcli.console import printable
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions, read_like
 from glyphcli.corpus.reader import is_table, read_lines, stream_corpus
-from glyphcli.evaluation.tables import as_csv
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.settings import DecisionOptions
+from glyphcli.tables import as_csv
 
 # Rows × classes scored at once.
 _SCORES_AT_ONCE = 2_000_000

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from glyphcli.evaluation.cluster import dask_client
-from glyphcli.evaluation.predictions import Job
+from glyphcli.cluster import dask_client
+from glyphcli.prediction.rows import Job
 
 
 def parquet_partitions(path: Path) -> list[Path]:

@@ -7,15 +7,17 @@ import numpy as np
 import torch
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.text import Ragged, code_points
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import CodeTable
 from glyphcli.glyphs.lookalikes import Likeness
-from glyphcli.models.clcnn.train import CharacterData
+from glyphcli.models.clcnn.data import CharacterData
 from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, window_for
 from glyphcli.models.network.layers import WideNetwork
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
-from glyphcli.training import Plan, pick_device, seeded
+from glyphcli.training.plan import Plan
+from glyphcli.training.tensors import pick_device, seeded
 
 _FILTERS, _SWAPPED = 512, 0.08
 

@@ -1,0 +1,1 @@
+"""How every network is trained, from the autoencoder to the classifiers."""

@@ -1,0 +1,33 @@
+"""Devices, seeds, and a module's weights as NumPy arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import nn
+
+from glyphcli.artifacts import Arrays
+from glyphcli.errors import require
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    require(name != "cuda" or torch.cuda.is_available(), "torch finds no CUDA GPU here. Use --device cpu.")
+    return torch.device(name)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch without disturbing the caller's generator."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
+
+
+def weights_of(module: nn.Module) -> Arrays:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def set_weights(module: nn.Module, weights: Arrays, *, strict: bool = True) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, strict=strict)
