@@ -56,6 +56,11 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
+def inner_kernel(function: Callable[..., Any]) -> Kernel:
+    """For a hot loop's helper, which allocates nothing: counting references to its arrays would dominate."""
+    return Kernel(function, forceinline=True, _nrt=False)
+
+
 def parallel_kernel(function: Callable[..., Any]) -> Kernel:
     """For training beside torch, whose waiting threads would starve a pool of our own."""
     return Kernel(function, parallel=True)

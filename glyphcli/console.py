@@ -60,14 +60,17 @@ def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
 
 def _log_lines(title: str, total: int) -> Callable[[int, str], None]:
     started = last_line = time.monotonic()
+    first: list[tuple[int, float]] = []  # the pace counts from here, because the first steps compile kernels
 
     def report(done: int, detail: str) -> None:
         nonlocal last_line
         now = time.monotonic()
+        first[:] = first or [(done, now)]
         if done == total or now - last_line >= _LOG_EVERY_SECONDS:
             last_line = now
-            left = (now - started) * (total - done) / max(done, 1)
-            clock = f"{now - started:.1f} s" if done == total else f"{left:.0f} s left"
+            steps, seconds = done - first[0][0], now - first[0][1]
+            has_pace = steps and done < total
+            clock = f"{seconds * (total - done) / steps:.0f} s left" if has_pace else f"{now - started:.1f} s"
             note(f"{title}: {done}/{total}, {detail}, {clock}")
 
     return report

@@ -52,7 +52,8 @@ def test_shell_completion():
         (["train-cae", "--dim", 4], "--dim must be at least 8"),
         (["render", "--font", "nothing.ttf"], "No font named nothing.ttf"),
         (["render", "--chars", "jsi"], "Did you mean 'jis'"),
-        (["predict", CORPUS], "not a file that glyph wrote"),
+        (["predict", CORPUS], "looks like a corpus"),
+        (["eval", CORPUS, "-o", "scores.xlsx"], "writes no .xlsx"),
         (["eval"], "no model in artifacts"),
     ],
 )
@@ -95,6 +96,13 @@ def test_reports_and_fail_under(trained):
     assert "| weather |" in glyph("eval", *models, "--report", "markdown", "--fail-under", 0.5).out
     failed = glyph("eval", models[0], "--fail-under", 99.9, "-o", "report.txt", code=1)
     assert "under 0.999" in failed.err and not Path("report.txt").exists()
+
+
+def test_the_outputs_extension_chooses_the_form(trained):
+    glyph("eval", trained("fast"), "-o", "report.html")
+    glyph("predict", trained("fast"), "-o", "labels.csv", stdin="株価")
+    assert Path("report.html").read_text("utf-8").startswith("<!DOCTYPE html>")
+    assert Path("labels.csv").read_text("utf-8-sig").startswith("label,score\nfinance,")
 
 
 def test_predict_tells_plain_text_from_a_corpus(trained):

@@ -345,3 +345,11 @@ def test_import_is_light():
     heavy = "{'numpy', 'pyarrow', 'openpyxl', 'chardet'}"
     code = f"import sys, glyphcli.corpus.reader; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_titles_body_and_an_id_are_found_under_unusual_names(tmp_path):
+    rows = (f"T{n},件{n},https://example.com/a/long/path/{n},{text},{label}\n" for n, (label, text) in enumerate(ROWS))
+    path = tmp_path / "tickets.csv"
+    path.write_text("チケットID,件名,URL,お問い合わせ内容,label\n" + "".join(rows), "utf-8")
+    corpus = read_corpus(path)
+    assert (corpus.texts[0], corpus.ids) == (f"件0\n{ROWS[0][1]}", ["T0", "T1", "T2", "T3"])

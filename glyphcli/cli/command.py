@@ -53,6 +53,14 @@ def emit(text: str, output: Path | None) -> None:
         write_text(output, text)
 
 
+def form_of(given: str | None, output: Path | None, default: str, *others: str) -> str:
+    """The form that was asked for, else the one that the output's extension names, else the default."""
+    suffix = output.suffix.lower()[1:] if output else ""
+    require(suffix not in ("xlsx", "xls", "parquet"), f"glyph writes no .{suffix} files. Name a .csv file.")
+    named = {"md": "markdown", "htm": "html"}.get(suffix, suffix)
+    return given or (named if named in others else default)
+
+
 def is_picture(output: Path) -> bool:
     return output.suffix.lower() == ".png"
 

@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, is_picture
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, form_of, is_picture
 from glyphcli.console import printable
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
 from glyphcli.files import check_output
 from glyphcli.settings import DecisionOptions
+
+_FORM_HELP = "By default, what -o's extension says, or a table."
 
 
 def eval_(
@@ -21,7 +23,7 @@ def eval_(
     data: Annotated[
         list[Path] | None, typer.Option(help="A corpus to score on, not the held-out rows. Repeatable.")
     ] = None,
-    report: Annotated[Literal["table", "json", "markdown", "html"], typer.Option(help="The report's form.")] = "table",
+    report: Annotated[Literal["table", "json", "markdown", "html"] | None, typer.Option(help=_FORM_HELP)] = None,
     per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
     fail_under: Annotated[
         float | None,
@@ -40,20 +42,21 @@ def eval_(
     from glyphcli.evaluation import report as reports
     from glyphcli.evaluation.evaluate import evaluate_files
 
+    form = form_of(report, output, "table", "json", "markdown", "html")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])
     results = evaluate_files(models, data or (), read, decision)
     check_output(output, {Path(result.corpus.path) for result in results})
-    if report == "json":
+    if form == "json":
         text = reports.as_json(results)
-    elif report == "html":
+    elif form == "html":
         from glyphcli.evaluation.html import as_html
 
         text = as_html(results)
     else:
         shown = reports.as_tables(results, per_class=per_class)
-        text = tables.as_markdown(shown) if report == "markdown" else tables.as_terminal(shown, styled=not output)
+        text = tables.as_markdown(shown) if form == "markdown" else tables.as_terminal(shown, styled=not output)
 
     least = (fail_under or 0) / (100 if fail_under and fail_under > 1 else 1)
     failed = [result for result in results if result.headline < least]
@@ -70,7 +73,7 @@ def explain(
     model: ModelArgument,
     text: Annotated[str, typer.Argument(help="The text; - reads it from standard input.")],
     label: Annotated[str | None, typer.Option(help="Explain this label instead of the predicted one.")] = None,
-    format_: Annotated[Literal["text", "json"], typer.Option("--format", help="The output's form.")] = "text",
+    format_: Annotated[Literal["text", "json"] | None, typer.Option("--format", help="The output's form.")] = None,
     json_: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
     output: Output = None,
 ) -> None:
@@ -86,7 +89,7 @@ def explain(
     if text == "-":
         text = "\n".join(line for lines in read_lines("-") for line in lines)
     result = explanation.explain(load(model), text, label)
-    if json_ or format_ == "json":
+    if json_ or form_of(format_, output, "text", "json") == "json":
         emit(result.as_json(), output)
     elif output and is_picture(output):
         explanation_view.save_picture(result, output)
@@ -98,9 +101,8 @@ def compare(
     experiment: Annotated[Path, typer.Argument(help="An experiment's YAML file, or a corpus for a quick set.")],
     read: ReadOptions,
     report: Annotated[
-        Literal["table", "markdown", "csv", "json"],
-        typer.Option("--report", "--format", help="The table's form."),
-    ] = "table",
+        Literal["table", "markdown", "csv", "json"] | None, typer.Option("--report", "--format", help=_FORM_HELP)
+    ] = None,
     data_dir: Annotated[Path | None, typer.Option(help="Where the file's paths start; by default, its folder.")] = None,
     plot: Annotated[
         Path | None, typer.Option(help="PNG of a sweep; by default, beside -o or in the work folder.")
@@ -119,12 +121,13 @@ def compare(
     from glyphcli.console import note
     from glyphcli.evaluation.experiments import plan, running, summary
 
+    form = form_of(report, output, "table", "markdown", "csv", "json")
     planned = plan.load_experiment(experiment, data_dir, read)
     plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
     for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):
         check_output(path, [experiment, *planned.files])
     rows = summary.summarise(running.run_all(planned, workdir / "runs", jobs, dask))
-    emit(summary.render(rows, report, styled=not output), output)
+    emit(summary.render(rows, form, styled=not output), output)
     if planned.has_sweep:
         from glyphcli.evaluation.experiments.sweep import plot_sweep
 

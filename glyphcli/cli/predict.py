@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ModelArgument, Output, Scheduler
+from glyphcli.cli.command import ModelArgument, Output, Scheduler, form_of
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
 from glyphcli.files import atomic_write, check_output
@@ -20,9 +20,9 @@ def predict(
     read: ReadOptions,
     file: Annotated[Path, typer.Argument(help="Text, a line a document; a corpus; or Parquet partitions.")] = Path("-"),
     format_: Annotated[
-        Literal["tsv", "jsonl", "csv"],
-        typer.Option("--format", help="csv has a header, and is for spreadsheets."),
-    ] = "tsv",
+        Literal["tsv", "jsonl", "csv"] | None,
+        typer.Option("--format", help="csv is for spreadsheets. By default, what -o's extension says, or tsv."),
+    ] = None,
     corpus: Annotated[bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")] = False,
     dask: Scheduler = None,
     output: Output = None,
@@ -36,7 +36,7 @@ def predict(
 
     check_output(output, [model, file])
     loaded = load(model)
-    job = rows.Job(loaded, read, decision, format_)
+    job = rows.Job(loaded, read, decision, form_of(format_, output, "tsv", "jsonl", "csv"))
     if parts := partitions.parquet_partitions(file):
         chunks = partitions.predict_partitions(job, parts, dask)
     else:

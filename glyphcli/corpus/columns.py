@@ -19,6 +19,7 @@ _NAMES = {
     "title": "title タイトル headline 見出し 題名 件名 标题 標題 제목",
     "id": "id 番号 编号 編號",
 }
+_ID_NAME = re.compile(r"(?:[^\x00-\x7f]|[_ ])(?:id|ID|Id|ＩＤ)$")
 _MAX_TITLE_ROWS = 50
 
 
@@ -94,6 +95,10 @@ def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Col
     if label is None and options.label_column is None:
         label = customary("label")
     row_id = customary("id") if row_id is None else row_id
+    if row_id is None and has_header:
+        named = (at for at, name in enumerate(names) if at not in {*taken, label} and _ID_NAME.search(name))
+        row_id = next((at for at in named if len(set(data[at])) == len(data[at])), None)
+    titles_alone = not texts and customary("text") is None
     texts = texts or [column for column in (customary("title"), customary("text")) if column is not None]
 
     taken = {label, row_id, group, time, *texts}
@@ -111,6 +116,10 @@ def choose_columns(table: Table, options: ReadOptions, *, labelled: bool) -> Col
         if not free:
             raise _no_column(table, names, "text", has_header)
         texts = [max(free, key=lambda column: _size(data[column]))]
+    elif titles_alone:
+        # A title's body goes by many names, such as お問い合わせ内容; it is known by its length.
+        longer = [column for column in free if _is_prose(data[column]) and _size(data[column]) > _size(data[texts[0]])]
+        texts += sorted(longer, key=lambda column: _size(data[column]))[-1:]
     require(label not in texts, f"{table.name}: one column cannot be both label and text. Check the options.")
     return Columns(number, start, names, texts, label, row_id, group, time, guessed)
 
@@ -169,6 +178,12 @@ def _no_column(table: Table, names: list[str], role: str, has_header: bool) -> G
             f"{table.name} has only one column. Put a tab or a comma between each row's label and its text."
         )
     return GlyphError(f"{table.name} has no {role} column. Add one, or give --{role}-column one of: {_listed(names)}.")
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """Mostly distinct, and words rather than addresses, dates or codes."""
+    wordy = sum(len(re.findall(r"[^\x00-\x7f]| ", cell[:200])) > 4 for cell in cells)
+    return min(wordy, len(set(cells))) > len(cells) / 2
 
 
 def _likeliest_label(data: list[list[str]], free: list[int]) -> int:

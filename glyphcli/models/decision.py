@@ -21,8 +21,13 @@ _MACRO_WEIGHT = 0.2
 def probabilities(logits: np.ndarray, multi_label: bool) -> np.ndarray:
     if multi_label:
         return 0.5 + 0.5 * np.tanh(logits / 2)
-    exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
+    exponentials = np.exp(logits - row_maxima(logits))
     return exponentials / exponentials.sum(axis=1, keepdims=True)
+
+
+def row_maxima(values: np.ndarray) -> np.ndarray:
+    """As a column. By way of argmax, which NumPy does several times faster than max along short rows."""
+    return np.take_along_axis(values, values.argmax(axis=1)[:, None], axis=1)
 
 
 def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions) -> list[Decision]:
@@ -60,7 +65,7 @@ def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndar
     threshold, and how fast thresholds fall with rarity.
     """
     rarity = np.maximum(class_counts, 1) / class_counts.max()
-    if len(scores) < 20:
+    if len(scores) < 100:  # too few to tune on
         return 0.4 * rarity**0.1
     grid = [top * rarity**fall for top, fall in product(np.arange(0.2, 0.95, 0.05), np.arange(0, 0.55, 0.05))]
     merit = np.array(

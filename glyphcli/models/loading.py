@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
-from glyphcli.artifacts import MODEL_KINDS, Artifact, load_artifact, reading
+from glyphcli.artifacts import MODEL_KINDS, Artifact, load_artifact, read_header, reading
+from glyphcli.corpus.reader import is_embedded, is_table
+from glyphcli.errors import GlyphError
 from glyphcli.models.base import Model
 
 
 def load(path: str | Path) -> Model:
     """The model saved at `path`. No code from the file is ever run."""
+    if is_table(path) and not is_embedded(path) and Path(path).is_file() and not read_header(Path(path)):
+        raise GlyphError(f"{path} looks like a corpus, not a model. Name the model first; `eval` takes --data.")
     artifact = load_artifact(Path(path), *MODEL_KINDS)
     with reading(Path(path)):
         return model_of(artifact)

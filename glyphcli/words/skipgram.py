@@ -84,7 +84,7 @@ def skipgram(batches: Iterable[list[list[str]]], settings: VectorSettings, threa
         )
         model.build_vocab(corpus_file=str(path))
         require(len(model.wv), f"No word occurs {model.min_count} times. Lower --min-count.")
-        note(f"Learning vectors for {len(model.wv):,} words from a text of {count:,}.")
+        note(f"Learning vectors for {len(model.wv):,} words from a text of {count:,} words.")
         with progress("Word vectors", model.epochs) as report:
             epochs = [_EpochReporter(report)]
             model.train(

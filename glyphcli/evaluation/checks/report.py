@@ -53,6 +53,9 @@ def _classes(corpus: Corpus) -> Table:
     if rare := sum(count < _FEW_ROWS for count in counts.values()):
         notes.append(f"Labels with fewer than {_FEW_ROWS} rows, too few to learn well: {rare:,}.")
     notes += [f"Probably one label: {', '.join(same)}." for same in spellings.values() if len(same) > 1][:_SHOWN]
+    for mark, flag in (("、", "label"), (",", "label"), (";", "label"), ("＞", "level"), (">", "level")):
+        if sum(mark in label for label in counts) > 1:
+            notes.append(f"Labels contain '{mark}'; if it separates them, give --{flag}-separator '{mark}'.")
     return Table("Classes", ["label", "rows", "%"], rows, footnote=" ".join(notes))
 
 

@@ -4,12 +4,12 @@ Logits are a weighted sum of a few terms. The weights maximise the likelihood of
 pulled towards usual values so that a handful of rows cannot do harm.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.models.decision import probabilities
+from glyphcli.models.decision import probabilities, row_maxima
 
 # Of the terms in `_terms`, without the network and with it.
 _USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.45)}
@@ -31,7 +31,7 @@ def cascade(
     """Probabilities from the margins alone and, in the unsure rows and `also`, with `network(rows)`."""
     scores = probabilities(_blend(arrays["linear_blend"], margins, arrays["log_shares"], None), multi_label)
     if network is not None:
-        doubt = np.minimum(scores, 1 - scores).sum(axis=1) if multi_label else 1 - scores.max(axis=1)
+        doubt = np.minimum(scores, 1 - scores).sum(axis=1) if multi_label else 1 - row_maxima(scores)[:, 0]
         if also is not None:
             doubt[also] = 1
         rows = np.flatnonzero(doubt > _SURE)
@@ -79,9 +79,12 @@ def fit_blend(
     return weights
 
 
-def _terms(margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None) -> list[np.ndarray]:
+def _terms(margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None) -> Iterator[np.ndarray]:
     """The margin, bends in it, its lead, the class's log share of the rows, a constant, the network's logit."""
-    bends = [np.maximum(margins, np.float32(bend)) for bend in _BENDS]
-    lead = np.maximum(margins - margins.max(axis=1, keepdims=True), np.float32(-0.4))
-    terms = [margins, *bends, lead, log_shares, np.ones(1, np.float32)]
-    return terms if network is None else [*terms, network]
+    yield margins
+    for bend in _BENDS:
+        yield np.maximum(margins, np.float32(bend))
+    yield np.maximum(margins - row_maxima(margins), np.float32(-0.4))
+    yield from (log_shares, np.ones(1, np.float32))
+    if network is not None:
+        yield network

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 
 ORDER = 3
 BOUNDARY = 0x110000
@@ -15,10 +15,10 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
 _BEAM = 6
 # A reading this far behind the best, in nats, is given up.
-_BEAM_WIDTH = 9.0
+_BEAM_WIDTH = 7.0
 
 
-@kernel
+@inner_kernel
 def child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> int:
     """The node that extends `parent` by `point`, or 0."""
     key = np.int64(parent) << BITS | np.int64(point)
@@ -94,20 +94,28 @@ def tf_idf(
 def doubtful(
     points: np.ndarray, offsets: np.ndarray, unigrams: np.ndarray, slots: np.ndarray, shift: np.uint64
 ) -> np.ndarray:
-    """True for each character that the training text never showed beside one of its neighbours."""
+    """True for each character that the training text never showed beside one of its neighbours.
+
+    New words make such pairs all the time, so a row counts only if some character fits neither neighbour.
+    """
     doubts = np.zeros(len(points), np.bool_)
     for row in range(len(offsets) - 1):
         start, end = offsets[row], offsets[row + 1]
-        single = unigrams[BOUNDARY]
+        single, after_break, stranded = unigrams[BOUNDARY], False, False
         for position in range(start, end + 1):
             point = points[position] if position < end else BOUNDARY
-            if start < end and not (single and child(slots, shift, single, point)):
+            breaks = start < end and not (single and child(slots, shift, single, point))
+            if breaks:
                 doubts[max(position - 1, start)] = doubts[min(position, end - 1)] = True
-            single = unigrams[point]
+                stranded |= after_break
+            single, after_break = unigrams[point], breaks
+        if not stranded:
+            for position in range(start, end):
+                doubts[position] = False
     return doubts
 
 
-@kernel
+@inner_kernel
 def _extend(
     slots: np.ndarray, shift: np.uint64, chances: np.ndarray, single: int, pair: int, point: int, node: int
 ) -> tuple[np.float64, np.int64]:

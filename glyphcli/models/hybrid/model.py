@@ -24,8 +24,8 @@ class HybridModel(Model):
         super().__init__(artifact)
         arrays, meta = artifact.arrays, artifact.meta
         index = NgramIndex(np.cumsum(arrays["key_steps"]))
-        weights = arrays["weights"] * np.float32(meta["weight_unit"])
-        self._linear = LinearModel(index, arrays["idf"].astype(np.float32), weights, meta["window"])
+        idf = arrays["idf"].astype(np.float32)
+        self._linear = LinearModel(index, idf, arrays["weights"], meta["window"], meta["weight_unit"])
         self._reader = None
         if self.settings["lookalikes"]:
             self._reader = Reader(index, arrays["counts"], part("characters", arrays), part("reader", arrays))

@@ -6,7 +6,7 @@ liblinear makes a sweep for each class.
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.models.hybrid.ngrams import Features
 
 _MOST_SWEEPS, _TOLERANCE = 30, 0.03
@@ -37,7 +37,7 @@ def solve(
     return weights
 
 
-@kernel
+@inner_kernel
 def _add_row(nodes: np.ndarray, values: np.ndarray, start: int, end: int, weights: np.ndarray, out: np.ndarray) -> None:
     """Node 0 is no n-gram, so its weights serve as the bias."""
     for label in range(len(out)):
@@ -45,7 +45,7 @@ def _add_row(nodes: np.ndarray, values: np.ndarray, start: int, end: int, weight
     for nth in range(start, end):
         node, value = np.uint32(nodes[nth]), values[nth]
         for label in range(len(out)):
-            out[label] += value * weights[node, label]
+            out[label] += value * np.float32(weights[node, label])
 
 
 @kernel

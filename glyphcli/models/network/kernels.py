@@ -7,12 +7,12 @@ has a gradient. Row 0 of every table is zero: it pads both ends, and it is the w
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 
 TAPS = 3
 
 
-@kernel
+@inner_kernel
 def pool_window(table: np.ndarray, ids: np.ndarray, best: np.ndarray, winners: np.ndarray | None) -> None:
     """Each filter's maximum over `ids` and, for training, its position. `table` is float32 or int16."""
     best[:] = -32767 if len(ids) else 0
@@ -46,10 +46,16 @@ def pool_and_activate(
 def dense(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """`inputs @ weight.T + bias`. BLAS would start threads of its own, and round by the batch's shape."""
     outputs = np.empty((len(inputs), len(bias)), np.float32)
+    last = len(bias) - 1
     for row in range(len(inputs)):
-        for unit in range(len(bias)):
-            total = bias[unit]
+        # Four units at a time share each load of the input. The last group repeats the last unit.
+        for a in range(0, len(bias), 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            sum_a, sum_b, sum_c, sum_d = bias[a], bias[b], bias[c], bias[d]
             for nth in range(weight.shape[1]):
-                total += inputs[row, nth] * weight[unit, nth]
-            outputs[row, unit] = total
+                sum_a += inputs[row, nth] * weight[a, nth]
+                sum_b += inputs[row, nth] * weight[b, nth]
+                sum_c += inputs[row, nth] * weight[c, nth]
+                sum_d += inputs[row, nth] * weight[d, nth]
+            outputs[row, a], outputs[row, b], outputs[row, c], outputs[row, d] = sum_a, sum_b, sum_c, sum_d
     return outputs
