@@ -59,12 +59,19 @@ def our_rates(bench: Bench, corpus: str) -> tuple[float, float]:
 
 
 def run(bench: Bench) -> None:
+    show_accuracy(bench)
+    show_speed(bench)
+
+
+def show_accuracy(bench: Bench, corpora: tuple[str, ...] = ("authors", "headlines", "news")) -> None:
     rows = []
-    for corpus in ("authors", "headlines", "news"):
+    for corpus in corpora:
         model, cost = bench.train("train-clcnn", f"{corpus}/train", f"{corpus}.pt", "--wildcard", 0.2)
         rows += [[test, percent(bench.scores(model, test)[0]["accuracy"]), cost] for test in bench.tests_of(corpus)]
     show("glyph train-clcnn --wildcard 0.2", ["file", "accuracy", "training"], rows)
 
+
+def show_speed(bench: Bench) -> None:
     plain = plain_rates(PlainWide())
     rates = {"plain torch": plain} | {f"glyph on {corpus}": our_rates(bench, corpus) for corpus in ("news", "tnews")}
     rows = [

@@ -90,6 +90,11 @@ def run(bench: Bench) -> None:
             *(bench.file(f"{corpus}/train") for corpus in JAPANESE),
         ]
         print(f"Word vectors: {glyph('train-vectors', *texts, '--holdout', 0, '-o', vectors)}\n")
+    show_accuracy(bench, vectors)
+    show_speed(bench, vectors)
+
+
+def show_accuracy(bench: Bench, vectors: Path) -> None:
     coarse, _ = bench.train("train-title", "intents/coarse", "coarse.pt", "--vectors", vectors)
     runs = [("intents/few", "--vectors", vectors), ("intents/few", "--fine-tune", coarse)]
     runs += [(f"{corpus}/train", "--vectors", vectors) for corpus in ("intents", "ndc", "aspects")]
@@ -100,6 +105,8 @@ def run(bench: Bench) -> None:
         rows.append([f"{corpus} {option}", *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"])
     show("glyph train-title, micro / macro-F1", ["trained on", "level 1", "level 2", "training", "MB"], rows)
 
+
+def show_speed(bench: Bench, vectors: Path) -> None:
     rows, accuracies = [], []
     for name, method in (("plain torch", plain_accuracy), ("glyph", our_accuracy)):
         seconds = seconds_of(lambda method=method: accuracies.append(method(bench, vectors)))

@@ -76,7 +76,7 @@ def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
 
 def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
     window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), 9, 128))
-    batch, steps = batch_and_steps(points, window, 2.5, settings.epochs)
+    batch, steps = batch_and_steps(points, window, 12, settings.epochs)
     # A smaller batch than the wide network's, because this one can afford so few passes.
     steps, batch = math.ceil(steps * batch / min(batch, 32)), min(batch, 32)
     plan = Plan("Deep CLCNN", steps, settings.learning_rate or 7e-4, 0.05, {"table.vectors": 20.0})
