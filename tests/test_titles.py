@@ -67,13 +67,13 @@ def test_rows_that_vectors_saw_are_never_held_out(options):
 
 def test_downloaded_vectors():
     sentences = Tokenizer("mecab", "nfkc").split([text for _, text in read_rows(CORPUS)])
-    source = FastText(sentences, vector_size=16, min_count=2, bucket=500, min_n=2, max_n=4, workers=1, sg=1, epochs=30)
+    source = FastText(sentences, vector_size=64, min_count=1, bucket=9999, min_n=2, max_n=4, workers=1, sg=1, epochs=60)
     save_facebook_model(source, "vectors.bin")
     source.wv.save_word2vec_format("vectors.vec.gz")
     for name in ("vectors.bin", "vectors.vec.gz"):
         ours = read_downloaded(Path(name), ["雨"], "nfkc")(["雨", "株価"])
         assert np.corrcoef(ours[0] - ours[1], source.wv["雨"] - source.wv["株価"])[0, 1] > 0.99
-        model = train("title", CORPUS, "model.pt", "--vectors", name)
+        model = train("title", CORPUS, "model.pt", "--vectors", name, "--epochs", 20)
         assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.5
     Path("cut.vec").write_text("2 3\n雨 1 2 3\n風 1 2\n", "utf-8")
     assert "line 3" in refused("train-title", CORPUS, "--vectors", "cut.vec")
