@@ -49,6 +49,10 @@ class TextSettings(Seeded):
 class ClassifierSettings(TextSettings):
     class_weight: Literal["none", "balanced"] = option("none", "balanced gives rare labels equal weight.")
 
+    @property
+    def balanced(self) -> bool:
+        return self.class_weight == "balanced"
+
 
 @dataclass(frozen=True)
 class NetworkSettings(ClassifierSettings):

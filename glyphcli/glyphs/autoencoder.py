@@ -99,13 +99,13 @@ def train_autoencoder(glyphs: GlyphImages, settings: AutoencoderSettings, run: R
     codes = model.cpu().codes_of(glyphs.images)
     sample = slice(None, None, math.ceil(count / 8_000))
     truth = glyphs.images[sample] / 255
-    pca = Pca.fit(glyphs.images, settings.dim)
+    pca = Pca(glyphs.images, settings.dim)
     meta = {
         "settings": asdict(settings),
         "fonts": glyphs.fonts,
         "curve": curve,
         "squared_error": float(np.mean((model.images_of(codes[sample]) - truth) ** 2)),
-        "pca_squared_error": float(np.mean((pca.decode(pca.encode(glyphs.images[sample])) - truth) ** 2)),
+        "pca_squared_error": float(np.mean((pca.reconstruct(glyphs.images[sample]) - truth) ** 2)),
     }
     arrays = CodeTable.standardised(glyphs.codepoints, codes).to_arrays()
     arrays |= nested("decoding", {"codes": codes.astype(np.float16)} | nested("weights", weights_of(model)))

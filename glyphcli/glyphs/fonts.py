@@ -1,9 +1,9 @@
 """Finding fonts, and learning which characters each really has."""
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -91,21 +91,16 @@ def _find_family(family: str) -> tuple[Path, int]:
 
 
 def _installed() -> Iterator[Path]:
-    home = Path.home()
-    folders = [DROP_IN_FOLDER, *_package_folders()]
-    folders += [
-        home / ".local/share/fonts",
-        home / ".fonts",
-        Path("/usr/local/share/fonts"),
-        Path("/usr/share/fonts"),
-    ]
-    folders += [home / "Library/Fonts", Path("/Library/Fonts"), Path("/System/Library/Fonts")]
-    folders += [
-        home / "AppData/Local/Microsoft/Windows/Fonts",
-        Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts"),
-    ]
-    for folder in folders:
+    for folder in (DROP_IN_FOLDER, *_package_folders()):
         yield from _fonts_in(folder)
+    yield from _system_fonts()
+
+
+@cache
+def _system_fonts() -> list[Path]:
+    from matplotlib.font_manager import findSystemFonts
+
+    return sorted(map(Path, findSystemFonts()))
 
 
 def _package_folders() -> list[Path]:

@@ -1,30 +1,27 @@
-"""Principal components: the linear rival of the autoencoder. A few lines spare importing scikit-learn."""
-
-from dataclasses import dataclass
+"""Principal components of images: the linear rival of the autoencoder."""
 
 import numpy as np
 
 
-@dataclass(frozen=True)
 class Pca:
-    mean: np.ndarray  # in the shape of one sample
-    axes: np.ndarray  # (values of a sample, dim)
+    """scikit-learn's PCA on samples of any shape: uint8 images, or floating-point features."""
 
-    @classmethod
-    def fit(cls, samples: np.ndarray, dim: int) -> "Pca":
-        """`samples` are uint8 images or any floating-point features."""
-        values = _as_floats(samples)
-        mean = values.mean(axis=0)
-        centred = (values - mean).reshape(len(values), -1)
-        axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1][:, ::-1][:, :dim]
-        return cls(mean, axes.astype(np.float32))
+    def __init__(self, samples: np.ndarray, dim: int) -> None:
+        from sklearn.decomposition import PCA  # here, because prediction imports this module
+
+        values = _as_rows(samples)
+        self._shape = samples.shape[1:]
+        with np.errstate(invalid="ignore", divide="ignore"):  # a part that is blank in every glyph has no variance
+            self._pca = PCA(min(dim, *values.shape), svd_solver="covariance_eigh").fit(values)
 
     def encode(self, samples: np.ndarray) -> np.ndarray:
-        return (_as_floats(samples) - self.mean).reshape(len(samples), -1) @ self.axes
+        return self._pca.transform(_as_rows(samples))
 
-    def decode(self, codes: np.ndarray) -> np.ndarray:
-        return ((codes @ self.axes.T).reshape(-1, *self.mean.shape) + self.mean).clip(0, 1)
+    def reconstruct(self, images: np.ndarray) -> np.ndarray:
+        """`images` from their codes alone, with ink from 0 to 1."""
+        return self._pca.inverse_transform(self.encode(images)).reshape(-1, *self._shape).clip(0, 1)
 
 
-def _as_floats(samples: np.ndarray) -> np.ndarray:
-    return samples / np.float32(255) if samples.dtype == np.uint8 else samples
+def _as_rows(samples: np.ndarray) -> np.ndarray:
+    rows = samples.reshape(len(samples), -1)
+    return rows / np.float32(255) if rows.dtype == np.uint8 else rows

@@ -32,7 +32,7 @@ def shape_features(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
     features = []
     for (rows, columns), size in _PARTS:
         part = maps[:, :, rows, columns]
-        pca = Pca.fit(part[usual], size)
+        pca = Pca(part[usual], size)
         # Half whitened, so that overall density does not drown the detail.
         values = pca.encode(part) / np.sqrt(pca.encode(part[usual]).std(axis=0) + 1e-6)
         features.append(values / (np.sqrt((values**2).mean(axis=1, keepdims=True)) + 1e-9))

@@ -53,10 +53,10 @@ def reconstruct(cae: Path, glyphs: Path | None, characters: str, path: Path) -> 
     source = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
     rows = [row_of(source.codepoints, character) for character in characters]
     originals = source.images[rows or np.linspace(0, len(source.images) - 1, 14)[1:-1].astype(int)]
-    pca = Pca.fit(source.images, codes.shape[1])
+    pca = Pca(source.images, codes.shape[1])
     decoded = {
         "autoencoder": model.images_of(model.codes_of(originals)),
-        "PCA": pca.decode(pca.encode(originals)),
+        "PCA": pca.reconstruct(originals),
     }
     names = [
         "original",

@@ -34,7 +34,7 @@ def table_for(settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | N
     if settings.embedding != "pca":
         return None
     images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["all"])
-    return CodeTable.standardised(images.codepoints, Pca.fit(images.images, settings.dim).encode(images.images))
+    return CodeTable.standardised(images.codepoints, Pca(images.images, settings.dim).encode(images.images))
 
 
 def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table: CodeTable | None) -> Artifact:
@@ -60,7 +60,7 @@ def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table:
         else:
             recipe = _deep_recipe(points, settings)
             network = DeepNetwork(data.table(trainable=learned), recipe.window, classes)
-        recipe = replace(recipe, balanced=task.balanced)
+        recipe = replace(recipe, balanced=settings.balanced)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, recipe.window)
     scores = probabilities(logits, task.tree.multi_label)

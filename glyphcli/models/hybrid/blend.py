@@ -54,29 +54,21 @@ def fit_blend(
     targets: np.ndarray,
     multi_label: bool,
 ) -> np.ndarray:
-    """Newton's method, with steps halved until they help. SciPy's import alone would take longer."""
+    from scipy.optimize import minimize  # here, because prediction imports this module
+
     rows = slice(None, None, targets.size // _MOST_SCORES + 1)
     margins, targets, network = margins[rows], targets[rows], None if network is None else network[rows]
     usual = np.array(_USUAL[network is not None])
     pull = np.array(_PULL[: len(usual)])
     terms = np.stack(np.broadcast_arrays(*_terms(margins, log_shares, network)), axis=2)  # (rows, classes, terms)
 
-    def loss(weights: np.ndarray) -> float:
+    def loss_and_slope(weights: np.ndarray) -> tuple[float, np.ndarray]:
         chances = probabilities(terms @ weights, multi_label)
         right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets]
-        return -np.log(right + 1e-12).sum() + pull @ (weights - usual) ** 2 / 2
+        loss = -np.log(right + 1e-12).sum() + pull @ (weights - usual) ** 2 / 2
+        return loss, np.tensordot(chances - targets, terms) + pull * (weights - usual)
 
-    weights = usual
-    for _ in range(8 if len(margins) else 0):
-        chances = probabilities(terms @ weights, multi_label)
-        slope = np.tensordot(chances - targets, terms) + pull * (weights - usual)
-        centred = terms if multi_label else terms - np.einsum("rc,rct->rt", chances, terms)[:, None]
-        variances = chances * (1 - chances) if multi_label else chances
-        curvature = np.tensordot(centred * variances[:, :, None], centred, ((0, 1), (0, 1))) + np.diag(pull)
-        step, before = np.linalg.solve(curvature, slope), loss(weights)
-        trials = (weights - step / 2**halvings for halvings in range(6))
-        weights = next((trial for trial in trials if loss(trial) < before), weights)
-    return weights
+    return minimize(loss_and_slope, usual, jac=True, method="L-BFGS-B", options={"maxcor": 30}).x
 
 
 def _terms(margins: np.ndarray, log_shares: np.ndarray, network: np.ndarray | None) -> Iterator[np.ndarray]:
