@@ -13,9 +13,10 @@ from glyphcli.artifacts import load_artifact
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.models.loading import model_of
 from glyphcli.models.title import train as title
-from glyphcli.models.title.model import tokenizer_of, word_ids
+from glyphcli.models.title.model import tokenizer_of
 from glyphcli.settings import RunOptions, TitleSettings
 from glyphcli.tables import percent
+from glyphcli.words.tokenizer import numbered
 from glyphcli.words.vectors import WordVectors
 
 JAPANESE = ("authors", "news", "headlines", "intents", "ndc", "aspects")
@@ -44,9 +45,7 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
     """Padded batches and a dense embedding update, with glyph's own recipe."""
     train, test = (glyphcli.read_corpus(bench.file(f"intents/{name}")) for name in ("train", "test"))
     artifact, tree = load_artifact(vectors_path), LabelTree.infer(train)
-    documents = tokenizer_of(artifact).split(train.texts + test.texts)
-    words = list(dict.fromkeys(chain(*documents)))
-    tokens = word_ids(documents, words)
+    words, tokens = numbered(tokenizer_of(artifact).split(train.texts + test.texts))
     rows = torch.tensor(tokens.values).long().split(tokens.lengths.tolist())
     labels = torch.tensor([tree.index.get(row[0], -1) for row in train.labels + test.labels])
     recipe = title.title_recipe(tokens.take(np.arange(len(train))), SETTINGS, tree, tree.depth)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -35,8 +35,8 @@ KINDS = {
 }
 MODEL_KINDS = ("hybrid", "clcnn", "title", "baseline")
 TORCH_KINDS = ("autoencoder", "clcnn", "title")
-# The others are mostly floating-point noise, which would only be slower to open.
-_COMPRESSED_KINDS = ("glyphs", "codes", "embedded", "hybrid")
+# zlib's level for each kind. The others are mostly floating-point noise, which would only be slower to open.
+_COMPRESSION = {"glyphs": 6, "codes": 6, "embedded": 1, "hybrid": 1}
 
 Arrays = dict[str, np.ndarray]
 
@@ -54,8 +54,7 @@ class Artifact:
             if self.kind in TORCH_KINDS:
                 file.write(_as_torch_file(meta, self.arrays))
             else:
-                write: Any = np.savez_compressed if self.kind in _COMPRESSED_KINDS else np.savez
-                write(file, allow_pickle=False, meta=np.array(meta.encode()), **self.arrays)
+                _write_npz(file, {"meta": np.array(meta.encode())} | self.arrays, _COMPRESSION.get(self.kind))
 
 
 def load_artifact(path: Path, *kinds: str) -> Artifact:
@@ -129,6 +128,16 @@ def _open(path: Path, *, verify: bool = True) -> Mapping[str, Any]:
 
     with path.open("rb") as file:
         return torch.load(file, map_location="cpu", weights_only=True)
+
+
+def _write_npz(file: IO[bytes], arrays: Arrays, level: int | None) -> None:
+    """`np.savez_compressed` takes no level, and at its own spends longer on a model than fitting it does."""
+    with zipfile.ZipFile(
+        file, "w", zipfile.ZIP_DEFLATED if level else zipfile.ZIP_STORED, compresslevel=level
+    ) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def _as_torch_file(meta: str, arrays: Arrays) -> memoryview:

@@ -87,9 +87,9 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`map` over all cores; kernels release the interpreter lock."""
-    workers = min(thread_count(), len(items))
+def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+    """`map` over all cores, or at `most` so many; kernels release the interpreter lock."""
+    workers = min(thread_count(), len(items), most or len(items))
     if workers < 2 or getattr(_state, "interpreted", False):
         return [function(item) for item in items]
     pool = ThreadPoolExecutor(workers)

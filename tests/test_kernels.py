@@ -9,11 +9,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
 from glyphcli.corpus.ragged import Ragged
 from glyphcli.corpus.text import code_points, joins_previous, normalise
+from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
 from glyphcli.models.network.autograd import conv_max, conv_max_padded
@@ -121,3 +123,17 @@ def test_the_svm_finds_liblinears_solution(monkeypatch):
 def test_ngrams_tied_at_the_limit_are_not_all_dropped():
     index, _ = NgramIndex.count(code_points([chr(0x4E00 + number) for number in range(3_000)]), 1_000)
     assert 900 < len(index) <= 1_000
+
+
+@given(seen=TEXTS, new=TEXTS, orders=st.sampled_from([(1, 2, 3), (3,)]), top=st.sampled_from([3, 1000]))
+def test_character_counts_equal_scikit_learns(seen, new, orders, top):
+    seen, new = [*seen, "東京 \t 東京"], [*new, "東京"]
+    theirs = CountVectorizer(
+        analyzer="char", ngram_range=(orders[0], 3), lowercase=False, max_features=top, dtype=np.float32
+    )
+    ours = CharacterCounter(orders)
+    ours.max_features = top
+    np.testing.assert_array_equal(ours.fit_transform(seen).toarray(), theirs.fit_transform(seen).toarray())
+    assert ours.get_feature_names_out() == theirs.get_feature_names_out().tolist()
+    loaded = CharacterCounter(orders, ours.get_feature_names_out())
+    np.testing.assert_array_equal(loaded.transform(new).toarray(), theirs.transform(new).toarray())

@@ -26,23 +26,23 @@ from glyphcli.words.vectors import WordVectors
     ],
 )
 def test_tokenizers(name, text, words):
-    assert Tokenizer(name, "nfkc").split([text, ""]) == [words, []]
+    assert list(Tokenizer(name, "nfkc").split([text, ""])) == [words, []]
 
 
 def test_lemmas_leave_out_function_words():
-    assert Tokenizer("mecab", "nfkc").content_lemmas(["猫が走った。"]) == [["猫", "走る"]]
+    assert list(Tokenizer("mecab", "nfkc").content_lemmas(["猫が走った。"])) == [["猫", "走る"]]
 
 
 def test_a_huge_text_is_segmented_whole():
     text = "猫が走る" * 600_000 + "終わり"
-    assert "".join(Tokenizer("mecab", "nfkc").split([text])[0]) == text
+    assert "".join(next(Tokenizer("mecab", "nfkc").split([text]))) == text
 
 
 def test_a_user_dictionary_is_kept_in_the_model():
     Path("words.csv").write_text("明日の天気\n", "utf-8")
     model = train("title", CORPUS, "model.pt", "--user-dict", "words.csv", "--epochs", 1)
     Path("words.csv").unlink()
-    assert glyphcli.load(model).tokenizer.split(["明日の天気は雨"]) == [["明日の天気", "は", "雨"]]
+    assert list(glyphcli.load(model).tokenizer.split(["明日の天気は雨"])) == [["明日の天気", "は", "雨"]]
     Path("broken.dic").write_bytes(b"not a dictionary")
     assert "unidic-lite" in refused("train-title", CORPUS, "--user-dict", "broken.dic")
 
@@ -53,7 +53,7 @@ def test_the_work_folders_vectors_are_used_and_cover_unknown_words():
     glyph("train-vectors", "plain.txt.gz", TOPICS, "--dim", 32)
     (path,) = Path("artifacts").glob("*.npz")
     vectors = WordVectors.from_arrays(load_artifact(path).arrays)
-    assert "天気図鑑" not in vectors.rows and np.abs(vectors(["天気図鑑"])).sum() > 0
+    assert "天気図鑑" not in vectors.words and np.abs(vectors(["天気図鑑"])).sum() > 0
     assert f"Using the vectors in {path}" in glyph("train-title", TOPICS, "--epochs", 1).err
 
 
@@ -66,7 +66,7 @@ def test_rows_that_vectors_saw_are_never_held_out(options):
 
 
 def test_downloaded_vectors():
-    sentences = Tokenizer("mecab", "nfkc").split([text for _, text in read_rows(CORPUS)])
+    sentences = list(Tokenizer("mecab", "nfkc").split([text for _, text in read_rows(CORPUS)]))
     source = FastText(sentences, vector_size=64, min_count=1, bucket=9999, min_n=2, max_n=4, workers=1, sg=1, epochs=60)
     save_facebook_model(source, "vectors.bin")
     source.wv.save_word2vec_format("vectors.vec.gz")

@@ -63,6 +63,12 @@ def distinct(values: np.ndarray, size: int) -> np.ndarray:
     return np.flatnonzero(present)
 
 
+def rows_of(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each value stands in `ascending`, and whether it is really there."""
+    rows = np.searchsorted(ascending, values)
+    return rows, (ascending.take(rows, mode="clip") == values if len(ascending) else np.zeros(len(values), bool))
+
+
 def row_means(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The mean of `values` over each row's windows."""
     if len(rows) == 0 or rows[-1] + 1 == len(rows):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from glyphcli.corpus.batches import BATCH_CHARACTERS, ROW_CHARACTERS
 from glyphcli.corpus.columns import Columns
 from glyphcli.corpus.corpus import Corpus, Labels
 from glyphcli.corpus.options import ReadOptions
@@ -10,9 +11,6 @@ from glyphcli.corpus.table import ABSENT, Table
 from glyphcli.corpus.times import parse_time
 from glyphcli.errors import GlyphError
 
-_BATCH_CHARACTERS = 1_000_000
-# What a row weighs beside its text, so that short rows too come in bounded batches.
-_ROW_CHARACTERS = 30
 _MAX_REMEMBERED_LABELS = 20_000
 
 
@@ -69,7 +67,7 @@ class Rows:
                 batch.groups.append(cells[columns.group or 0].strip())
             if batch.times is not None:
                 batch.times.append(self._time(number, cells[columns.time or 0]))
-            if (size := size + len(text) + _ROW_CHARACTERS) >= _BATCH_CHARACTERS:
+            if (size := size + len(text) + ROW_CHARACTERS) >= BATCH_CHARACTERS:
                 check_document(self.table.place(number), len(text))
                 yield batch
                 batch, size = self._empty_batch(), 0

@@ -4,7 +4,6 @@ A text's side follows from a seeded hash of the text alone, so its copies stay t
 corpus and in any other, whatever the order of the rows.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import compress
@@ -13,19 +12,19 @@ import numpy as np
 
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.text import code_points
+from glyphcli.corpus.ragged import rows_of
+from glyphcli.corpus.text import normalised
 from glyphcli.errors import require
 
-_TEXTS_AT_ONCE = 2_000
 _MOST_VALIDATION_ROWS = 6_000
 _GROUPS_TRIED = 20
 
 
-def fingerprints(texts: Sequence[str]) -> np.ndarray:
+def fingerprints(texts: list[str]) -> np.ndarray:
     """A 64-bit hash of each text, blind to character width and to spaces around it."""
     digests = bytearray()
-    for first in range(0, len(texts), _TEXTS_AT_ONCE):
-        for text in code_points(texts[first : first + _TEXTS_AT_ONCE], "nfkc").strings():
+    for batch in normalised(texts, "nfkc"):
+        for text in batch:
             digests += blake2b(text.strip().encode("utf-8", "surrogatepass"), digest_size=8).digest()
     return np.frombuffer(digests, "<i8").astype(np.int64)
 
@@ -105,7 +104,8 @@ def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:
 
 def _sparing_labels(corpus: Corpus, units: np.ndarray, held: np.ndarray) -> np.ndarray:
     """`held` without any unit that has a row outside it, or that some label cannot do without."""
-    held = held & ~np.isin(units, units[~held])
+    held = held.copy()
+    held[held] = ~rows_of(np.sort(units[~held]), units[held])[1]
     trained = {label for row in set(compress(corpus.labels, ~held)) for label in row}
     for row in np.flatnonzero(held)[np.argsort(units[held], kind="stable")]:
         if not trained.issuperset(corpus.labels[row]):

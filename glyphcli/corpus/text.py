@@ -8,11 +8,12 @@ character that may join its neighbour (a combining mark, a Hangul jamo) takes th
 import functools
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from glyphcli.compiled import kernel
+from glyphcli.corpus.batches import in_batches
 from glyphcli.corpus.ragged import Ragged
 
 CODE_POINTS = 0x110000
@@ -34,6 +35,11 @@ def code_points(texts: Sequence[str], form: str = "none", *, lower: bool = False
     joined = bytearray("".join(texts).encode("utf-32-le", "surrogatepass"))
     typed = Ragged.from_lengths(np.frombuffer(joined, np.int32), list(map(len, texts)))
     return typed if form == "none" else _normaliser(form, lower).apply(texts, typed)
+
+
+def normalised(texts: list[str], form: str, *, lower: bool = False) -> Iterator[list[str]]:
+    """`normalise` for each text, in batches."""
+    return (code_points(batch, form, lower=lower).strings() for batch in in_batches(texts))
 
 
 class _Normaliser:

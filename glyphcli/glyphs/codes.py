@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Artifact, load_artifact
+from glyphcli.corpus.ragged import rows_of
 
 BUILT_IN = Path(__file__).parent / "data" / "codes.npz"
 # Codes are stored as int8 in steps of a tenth of a standard deviation, which compresses well.
@@ -70,12 +71,6 @@ def table_alone(autoencoder: Artifact) -> Artifact:
     """An autoencoder's codes without its weights, which is what the built-in table is."""
     arrays = {name: array for name, array in autoencoder.arrays.items() if not name.startswith("decoding.")}
     return Artifact("codes", {key: value for key, value in autoencoder.meta.items() if key != "origin"}, arrays)
-
-
-def rows_of(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each value stands in `ascending`, and whether it is really there."""
-    rows = np.searchsorted(ascending, values)
-    return rows, np.append(ascending, -1)[rows] == values
 
 
 @cache

@@ -16,8 +16,10 @@ def embed(corpus: Corpus, table: CodeTable, normalize: str) -> Artifact:
     # A character without a glyph gets a zero row of its own, so that no text is lost.
     codepoints = np.union1d(table.codepoints, distinct(points.values, CODE_POINTS)).astype(np.int32)
     codes, has_glyph = table.lookup(codepoints)
+    index_of = np.zeros(CODE_POINTS, np.int32)
+    index_of[codepoints] = np.arange(len(codepoints))
     arrays = {
-        "indices": np.searchsorted(codepoints, points.values).astype(np.int32),
+        "indices": index_of[points.values],
         "offsets": points.offsets,
         "codes": codes,
         "codepoints": codepoints,

@@ -3,8 +3,11 @@
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.glyphs.codes import rows_of
+from glyphcli.corpus.ragged import rows_of
 from glyphcli.glyphs.shapes import PART_COLUMNS
+
+# A vector for each character, and one over its length.
+_Part = tuple[np.ndarray, np.ndarray]
 
 
 class Likeness:
@@ -22,15 +25,16 @@ class Likeness:
         best_half = np.maximum(np.maximum(halves[0], halves[1]), np.maximum(halves[2], halves[3]))
         return 0.25 * code + 0.25 * whole + 0.5 * best_half
 
-    def _parts(self, points: np.ndarray) -> list[np.ndarray]:
+    def _parts(self, points: np.ndarray) -> list[_Part]:
         rows, known = rows_of(self._glyphs["codepoints"], points)
         codes, shapes = (self._glyphs[name][rows * known] * known[:, None] for name in ("codes", "shapes"))
-        return [part.astype(np.float32) for part in (codes, *(shapes[:, columns] for columns in PART_COLUMNS))]
+        parts = (part.astype(np.float32) for part in (codes, *(shapes[:, columns] for columns in PART_COLUMNS)))
+        return [(part, 1 / (np.linalg.norm(part, axis=1) + 1e-6)) for part in parts]
 
 
-def _cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _cosines(left: _Part, right: _Part) -> np.ndarray:
     # The products of small integers are exact, so a result never depends on its batch.
-    products = left @ right.T
-    products *= 1 / (np.linalg.norm(left, axis=1, keepdims=True) + 1e-6)
-    products *= 1 / (np.linalg.norm(right, axis=1) + 1e-6)
+    products = left[0] @ right[0].T
+    products *= left[1][:, None]
+    products *= right[1]
     return products

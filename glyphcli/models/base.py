@@ -6,7 +6,6 @@ been trained and the same model loaded from disk cannot differ.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import small_job, thread_count, thread_map
+from glyphcli.corpus.batches import in_batches, work_of
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
@@ -22,8 +22,8 @@ from glyphcli.settings import DecisionOptions
 
 # Texts are scored in chunks of about this many characters, which bounds memory.
 _CHUNK_CHARACTERS = 250_000
-# A row costs as much as this many characters more; less work than the second is not worth a thread.
-_ROW_CHARACTERS, _THREAD_CHARACTERS = 30, 20_000
+# Less work than this is not worth a thread.
+_THREAD_CHARACTERS = 20_000
 
 
 class Model(ABC):
@@ -49,12 +49,10 @@ class Model(ABC):
         texts = as_texts(texts)
         if not texts:
             return np.zeros((0, len(self.classes_)), np.float32)
-        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _ROW_CHARACTERS)
-        threads = min(thread_count(), ends[-1] // _THREAD_CHARACTERS + 1) if self._threaded else 1
-        count = threads * -(-ends[-1] // (threads * _CHUNK_CHARACTERS))
-        cuts = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), side="right")).tolist()
-        chunks = [texts[start:end] for start, end in pairwise(cuts)]
-        with small_job(ends[-1] / self._interpretable_characters):
+        work = work_of(texts)
+        threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
+        chunks = list(in_batches(texts, _CHUNK_CHARACTERS, threads=threads))
+        with small_job(work / self._interpretable_characters):
             scores = thread_map(self._score, chunks) if threads > 1 else list(map(self._score, chunks))
         return np.concatenate(scores).astype(np.float32, copy=False)
 

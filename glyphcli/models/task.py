@@ -45,10 +45,6 @@ class Task:
     def targets(self) -> np.ndarray:
         return self.tree.targets(self.rows.labels)
 
-    @property
-    def balanced(self) -> bool:
-        return self.settings.class_weight == "balanced"
-
     def threshold_rows(self) -> np.ndarray:
         """The validation rows of a model that has only thresholds to tune; one label a row needs none."""
         if not self.tree.multi_label:
@@ -62,7 +58,9 @@ class Task:
         origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
         thresholds = np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
-            thresholds = tune_thresholds(scores, self.targets[validation], self.targets.sum(axis=0), self.balanced)
+            thresholds = tune_thresholds(
+                scores, self.targets[validation], self.targets.sum(axis=0), self.settings.balanced
+            )
         common = {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
         return Artifact(kind, common | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers})
 

@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def train_vectors(
             seen.append(fingerprints(texts))
             yield texts
 
-    vectors = skipgram(map(tokenizer.split, batches()), settings, thread_count())
+    vectors = skipgram(chain.from_iterable(map(tokenizer.split, batches())), settings, thread_count())
     arrays = {
         "seen": np.unique(np.concatenate(seen)),
         "user_dictionary": np.frombuffer(tokenizer.user_dictionary, np.uint8),
@@ -55,17 +55,16 @@ def train_vectors(
 def _training_texts(path: Path, options: ReadOptions, settings: VectorSettings) -> Iterator[list[str]]:
     if is_table(path) and (options.group_column or options.time_column):  # such a split needs the whole corpus
         corpus = read_corpus(path, options)
-        texts = list(compress(corpus.texts, ~hold_out(corpus, settings.holdout, settings.seed)))
-        yield from (texts[first : first + 1_000] for first in range(0, len(texts), 1_000))
+        yield list(compress(corpus.texts, ~hold_out(corpus, settings.holdout, settings.seed)))
         return
     for texts in stream_texts(path, options):
         yield list(compress(texts, positions(fingerprints(texts), settings.seed) >= settings.holdout))
 
 
-def skipgram(batches: Iterable[list[list[str]]], settings: VectorSettings, threads: int) -> WordVectors:
+def skipgram(documents: Iterable[list[str]], settings: VectorSettings, threads: int) -> WordVectors:
     with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
         path = Path(folder, "words.txt")
-        count = _write_words(batches, path)
+        count = _write_words(documents, path)
         require(count, "There are no words to learn vectors from. Give some text, or lower --holdout.")
         model = FastText(
             sg=1,
@@ -108,10 +107,10 @@ def from_gensim(source: Any, words: list[str]) -> WordVectors:
     return WordVectors.build(words, source[words], (source.min_n, source.max_n), vectors_of)
 
 
-def _write_words(batches: Iterable[list[list[str]]], path: Path) -> int:
+def _write_words(documents: Iterable[list[str]], path: Path) -> int:
     count = 0
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-        for words in (words for batch in batches for words in batch):
+        for words in documents:
             count += len(words)
             file.writelines(f"{' '.join(words[n : n + _LINE_WORDS])}\n" for n in range(0, len(words), _LINE_WORDS))
     return count

@@ -1,15 +1,22 @@
 """Text to words: MeCab with UniDic, white space, or single characters."""
 
+import atexit
 import re
 import shutil
 import tempfile
 import threading
-import weakref
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from glyphcli.corpus.text import code_points
+import numpy as np
+
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.corpus.text import normalised
 from glyphcli.errors import GlyphError, require
 from glyphcli.words.user_dictionary import compile_user_dictionary
 
@@ -17,63 +24,83 @@ from glyphcli.words.user_dictionary import compile_user_dictionary
 _UNREADABLE = re.compile("[\x00\ud800-\udfff]")
 _PIECE = re.compile(r".{1,2000}\Z|.{1,2000}[\s。!?！？]|.{1,2000}", re.DOTALL)
 _FUNCTION_WORDS = ("助詞", "助動詞", "記号", "補助記号", "空白")
+# All threads share one tagger, whose next parse overwrites the last one's words.
+_tagging = threading.Lock()
 
 
+@dataclass(frozen=True)
 class Tokenizer:
-    """`name` is `mecab`, `space` or `chars`; `user_dictionary` is a compiled MeCab dictionary."""
+    """Documents come one at a time, because a large corpus's words would take gigabytes as strings."""
 
-    def __init__(self, name: str, normalize: str, user_dictionary: bytes = b"") -> None:
-        self.name, self.normalize, self.user_dictionary = name, normalize, user_dictionary
-        self._local = threading.local()  # a tagger serves one thread
+    name: str  # mecab, space or chars
+    normalize: str
+    # A compiled MeCab dictionary.
+    user_dictionary: bytes = b""
 
     def with_dictionary(self, path: Path | None) -> "Tokenizer":
         if path is None:
             return self
         require(self.name == "mecab", "--user-dict is for --tokenizer mecab. Leave one of them out.")
-        return Tokenizer(self.name, self.normalize, compile_user_dictionary(path, self.normalize))
+        return replace(self, user_dictionary=compile_user_dictionary(path, self.normalize))
 
-    def split(self, texts: Sequence[str]) -> list[list[str]]:
-        texts = self._normalised(texts)
-        if self.name == "space":
-            return [text.split() for text in texts]
-        if self.name == "chars":
-            return [list("".join(text.split())) for text in texts]
-        parse = self._tagger().parse
-        return [" ".join(map(parse, _pieces(text))).split() for text in texts]
+    def split(self, texts: list[str]) -> Iterator[list[str]]:
+        for batch in normalised(texts, self.normalize, lower=True):
+            if self.name == "mecab":
+                with _tagging:
+                    parse = _tagger(self.user_dictionary).parse
+                    batch = [" ".join(map(parse, _pieces(text))) for text in batch]
+            yield from (list("".join(text.split())) if self.name == "chars" else text.split() for text in batch)
 
-    def content_lemmas(self, texts: Sequence[str]) -> list[list[str]]:
+    def content_lemmas(self, texts: list[str]) -> Iterator[list[str]]:
         """MeCab's lemmas, without particles, auxiliaries and symbols."""
-        return [[lemma for piece in _pieces(text) for lemma in self._lemmas(piece)] for text in self._normalised(texts)]
+        for text in chain.from_iterable(normalised(texts, self.normalize, lower=True)):
+            with _tagging:
+                tagger = _tagger(self.user_dictionary)
+                lemmas = [lemma for piece in _pieces(text) for lemma in _content_lemmas(tagger(piece))]
+            yield lemmas
 
-    def _lemmas(self, piece: str) -> Iterator[str]:
-        for word in self._tagger()(piece):
-            features = word.feature_raw.split(",", 8)
-            if features[0] not in _FUNCTION_WORDS:
-                yield features[7] if len(features) > 7 and features[7] != "*" else word.surface
 
-    def _normalised(self, texts: Sequence[str]) -> list[str]:
-        return code_points(texts, self.normalize, lower=True).strings()
+def numbered(documents: Iterable[list[str]], known: Iterable[str] = ()) -> tuple[list[str], Ragged]:
+    """The `known` words and then the others as they occur, and the documents as places in that list, from 1."""
+    numbers = count(1)
+    ids = defaultdict(numbers.__next__, zip(known, numbers, strict=False))
+    lengths = []
 
-    def _tagger(self) -> Any:
-        if not hasattr(self._local, "tagger"):
-            import fugashi
-            import unidic_lite
+    def measured(words: list[str]) -> list[str]:
+        lengths.append(len(words))
+        return words
 
-            folder = Path(unidic_lite.DICDIR)
-            arguments = f'-Owakati -d "{folder}" -r "{folder / "mecabrc"}"'
-            if self.user_dictionary:
-                scratch = Path(tempfile.mkdtemp(prefix="glyph-"))
-                weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
-                (scratch / "user.dic").write_bytes(self.user_dictionary)
-                arguments += f' -u "{scratch / "user.dic"}"'
-            try:
-                self._local.tagger = fugashi.GenericTagger(arguments)
-            except RuntimeError as error:
-                raise GlyphError(
-                    "MeCab cannot open its dictionary. A --user-dict must be compiled for unidic-lite; "
-                    "give its CSV or a list of words instead."
-                ) from error
-        return self._local.tagger
+    values = np.fromiter(map(ids.__getitem__, chain.from_iterable(map(measured, documents))), np.int32)
+    return list(ids), Ragged.from_lengths(values, lengths)
+
+
+def _content_lemmas(words: Iterable[Any]) -> Iterator[str]:
+    for word in words:
+        features = word.feature_raw.split(",", 8)
+        if features[0] not in _FUNCTION_WORDS:
+            yield features[7] if len(features) > 7 and features[7] != "*" else word.surface
+
+
+@cache
+def _tagger(user_dictionary: bytes) -> Any:
+    """One for the whole process: fugashi never frees a tagger, and each maps the dictionary anew."""
+    import fugashi
+    import unidic_lite
+
+    folder = Path(unidic_lite.DICDIR)
+    arguments = f'-Owakati -d "{folder}" -r "{folder / "mecabrc"}"'
+    if user_dictionary:
+        scratch = Path(tempfile.mkdtemp(prefix="glyph-"))
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        (scratch / "user.dic").write_bytes(user_dictionary)
+        arguments += f' -u "{scratch / "user.dic"}"'
+    try:
+        return fugashi.GenericTagger(arguments)
+    except RuntimeError as error:
+        raise GlyphError(
+            "MeCab cannot open its dictionary. A --user-dict must be compiled for unidic-lite; "
+            "give its CSV or a list of words instead."
+        ) from error
 
 
 def _pieces(text: str) -> list[str]:

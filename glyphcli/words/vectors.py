@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -55,16 +56,20 @@ class WordVectors:
         return self.vectors.shape[1]
 
     @cached_property
-    def rows(self) -> dict[str, int]:
+    def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
     def _subword_rows(self) -> dict[str, int]:
         return {subword: row for row, subword in enumerate(self.subwords)}
 
+    def rows_of(self, words: Sequence[str]) -> np.ndarray:
+        """Each word's row, or -1."""
+        return np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
+
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """(words, dim). An unknown word is the mean of its known subwords, or zero."""
-        rows = np.array([self.rows.get(word, -1) for word in words], np.int64)
+        rows = self.rows_of(words)
         vectors = self.vectors[rows].astype(np.float32)
         for nth in np.flatnonzero(rows < 0).tolist():
             found = map(self._subword_rows.get, _subwords(words[nth], self.subword_lengths))

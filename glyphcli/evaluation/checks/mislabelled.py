@@ -3,29 +3,32 @@
 import numpy as np
 
 from glyphcli.console import silenced
+from glyphcli.corpus.batches import work_of
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.split import fingerprints, fold_numbers
 from glyphcli.corpus.text import code_points
-from glyphcli.models.hybrid.train_linear import fit_linear
+from glyphcli.models.hybrid.train_linear import LinearTrainer
 from glyphcli.models.task import Task
 from glyphcli.settings import ClassifierSettings
 
-_FOLDS = 3
+# Half of a corpus this large is judge enough, and takes a third of the work of three folds.
+_LARGE_CORPUS = 5_000_000
+_FEWEST_TEXTS = 9
 # In SVM margins, by which another class must beat the row's own.
 _LEAST_LEAD = 0.5
 
 
 def find_mislabelled(corpus: Corpus, count: int) -> list[tuple[int, str]]:
     """Row numbers, the most doubtful first, each with the label that it looks like."""
-    if len(np.unique(fingerprints(corpus.groups or corpus.texts))) < 3 * _FOLDS:
+    if len(np.unique(fingerprints(corpus.groups or corpus.texts))) < _FEWEST_TEXTS:
         return []
     with silenced():
         task = Task.prepare(corpus, ClassifierSettings(holdout=0))
-    numbers = fold_numbers(corpus, _FOLDS, seed=0)
-    folds = [numbers == fold for fold in range(_FOLDS)]
-    fitted = fit_linear(task, code_points(corpus.texts, "nfkc", lower=True), folds)
+    numbers = fold_numbers(corpus, 2 if work_of(corpus.texts) > _LARGE_CORPUS else 3, seed=0)
+    folds = [numbers == fold for fold in range(numbers.max() + 1)]
+    trainer = LinearTrainer(task, code_points(corpus.texts, "nfkc", lower=True))
     margins = np.zeros(task.targets.shape, np.float32)
-    for fold, values in zip(folds, fitted.fold_margins, strict=True):
+    for fold, values in zip(folds, trainer.cross_validate(folds), strict=True):
         margins[fold] = values
     others = np.where(task.targets, -np.inf, margins)
     leads = others.max(axis=1) - np.where(task.targets, margins, -np.inf).max(axis=1)

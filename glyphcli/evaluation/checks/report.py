@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from glyphcli.corpus.batches import in_batches
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.split import fingerprints
-from glyphcli.corpus.text import code_points, normalise
+from glyphcli.corpus.text import CODE_POINTS, code_points, normalise
 from glyphcli.errors import GlyphError
 from glyphcli.evaluation.checks.boilerplate import find_boilerplate
 from glyphcli.evaluation.checks.mislabelled import find_mislabelled
@@ -89,7 +90,10 @@ def _shared(corpus: Corpus, prints: np.ndarray, test: Corpus) -> Table:
 
 
 def _without_glyph(texts: list[str]) -> Table:
-    counts = np.bincount(code_points(texts, "nfkc").values)
+    counts = sum(
+        (np.bincount(code_points(batch, "nfkc").values, minlength=CODE_POINTS) for batch in in_batches(texts)),
+        np.zeros(CODE_POINTS, int),
+    )
     missing = sorted(load_codes().missing(np.flatnonzero(counts)), key=lambda character: -counts[ord(character)])
     rows = [[character, f"U+{ord(character):04X}", f"{counts[ord(character)]:,}"] for character in missing[:_SHOWN]]
     summary = f"Characters with no glyph in the built-in codes: {len(missing):,}."

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from glyphcli.artifacts import load_artifact
+from glyphcli.corpus.ragged import rows_of
 from glyphcli.errors import require
-from glyphcli.glyphs.codes import load_codes, rows_of
+from glyphcli.glyphs.codes import load_codes
 from glyphcli.models.clcnn.model import character_vectors
 from glyphcli.tables import Table
 

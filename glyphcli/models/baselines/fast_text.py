@@ -21,7 +21,7 @@ _DIM, _FEWEST_BUCKETS = 50, 200_000
 
 
 def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: BaselineSettings) -> Arrays:
-    require(settings.class_weight == "none", "fastText has no class weights. Leave out --class-weight.")
+    require(not settings.balanced, "fastText has no class weights. Leave out --class-weight.")
     lines = _lines(texts, settings)
     with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
         source, saved = Path(folder, "train.txt"), Path(folder, "model.bin")

@@ -9,15 +9,18 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from glyphcli.artifacts import Arrays, pack_strings, unpack_strings
-from glyphcli.corpus.text import code_points
+from glyphcli.corpus.text import normalised
 from glyphcli.errors import GlyphError
+from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.settings import BaselineSettings
 from glyphcli.words.tokenizer import Tokenizer
 
 _TOP = {"char-tfidf": 300_000, "word-tfidf": 50_000, "lsi": 30_000, "lda": 30_000}
-_CHARACTER_NGRAMS = {"char-svm": (1, 3), "char-tfidf": (3, 3)}
-# Terms × classes, which is 400 MB of weights.
-_MOST_WEIGHTS = 100_000_000
+_CHARACTER_NGRAMS = {"char-svm": (1, 2, 3), "char-tfidf": (3,)}
+# Topics are fitted on an even sample of at most this many rows, and of counts that are not zero.
+_TOPIC_ROWS, _TOPIC_COUNTS = 150_000, 3_000_000
+# Rows × topics, which is 1.6 GB of features.
+_MOST_TOPIC_FEATURES = 400_000_000
 
 
 class Featuriser:
@@ -28,30 +31,23 @@ class Featuriser:
         self._tokenizer = Tokenizer("mecab", settings.normalize)
         self.arrays = arrays or {}
         terms = unpack_strings(arrays["terms"]) if arrays else None
-        unit: dict[str, Any] = {"analyzer": list}
+        self._counter: Any
         if self._method in _CHARACTER_NGRAMS:
-            unit = {"analyzer": "char", "ngram_range": _CHARACTER_NGRAMS[self._method]}
-        self._counter = CountVectorizer(vocabulary=terms, lowercase=False, dtype=np.float32, **unit)
+            self._counter = CharacterCounter(_CHARACTER_NGRAMS[self._method], terms)
+        else:
+            self._counter = CountVectorizer(vocabulary=terms, analyzer=list, lowercase=False, dtype=np.float32)
 
-    def fit_transform(self, texts: list[str], classes: int) -> Any:
-        self._counter.max_features = self._settings.top or _TOP.get(self._method, _MOST_WEIGHTS // classes)
+    def fit_transform(self, texts: list[str], most_terms: int) -> Any:
+        self._counter.max_features = self._settings.top or min(_TOP.get(self._method, most_terms), most_terms)
         try:
             counts = self._counter.fit_transform(self._documents(texts))
         except ValueError as error:  # an empty vocabulary
             raise GlyphError(f"{self._method} finds no words in these texts. Try --method char-svm.") from error
-        self.arrays["terms"] = pack_strings(self._counter.get_feature_names_out().tolist())
+        self.arrays["terms"] = pack_strings(list(self._counter.get_feature_names_out()))
         if self._method not in ("lda", "bow-svm"):
             self.arrays["idf"] = TfidfTransformer().fit(counts).idf_.astype(np.float32)
-        if self._method == "lsi" and counts.shape[1] > 1:
-            topics = min(self._settings.topics or int(np.clip(len(texts) / 10, 60, 500)), *counts.shape)
-            svd = TruncatedSVD(topics, random_state=self._settings.seed).fit(self._weighted(counts))
-            self.arrays["topics"] = svd.components_.astype(np.float32)
-        if self._method == "lda":
-            topics = self._settings.topics or int(np.clip(len(texts) / 50, 10, 100))
-            lda = LatentDirichletAllocation(
-                topics, max_iter=self._settings.epochs or 10, random_state=self._settings.seed
-            )
-            self.arrays["topics"] = lda.fit(counts).exp_dirichlet_component_.astype(np.float32)
+        if self._method == "lda" or (self._method == "lsi" and counts.shape[1] > 1):
+            self.arrays["topics"] = self._fit_topics(counts).astype(np.float32)
         return self._features(counts)
 
     def transform(self, texts: list[str]) -> Any:
@@ -62,22 +58,36 @@ class Featuriser:
             return self._tokenizer.content_lemmas(texts)
         if self._method not in _CHARACTER_NGRAMS:
             return self._tokenizer.split(texts)
-        texts = code_points(texts, self._settings.normalize, lower=True).strings()
         # The spaces give a one-character text a trigram.
-        return texts if self._method == "char-svm" else (f" {text} " for text in texts)
+        edge = " " * (self._method == "char-tfidf")
+        batches = normalised(texts, self._settings.normalize, lower=True)
+        return [edge + text + edge for batch in batches for text in batch]
+
+    def _fit_topics(self, counts: Any) -> np.ndarray:
+        settings, rows = self._settings, counts.shape[0]
+        sample = counts[:: max(rows // _TOPIC_ROWS, counts.nnz // _TOPIC_COUNTS) + 1].copy()
+        if self._method == "lsi":
+            topics = settings.topics or int(np.clip(min(rows / 10, _MOST_TOPIC_FEATURES / rows), 60, 500))
+            svd = TruncatedSVD(min(topics, *sample.shape), random_state=settings.seed)
+            return svd.fit(self._weighted(sample)).components_
+        topics = settings.topics or int(np.clip(rows / 50, 10, 100))
+        lda = LatentDirichletAllocation(topics, max_iter=settings.epochs or 10, random_state=settings.seed)
+        return lda.fit(sample).exp_dirichlet_component_
 
     def _features(self, counts: Any) -> Any:
         if self._method == "lda":
-            return normalize(np.sqrt(_fitted_lda(self.arrays["topics"]).transform(counts)))
+            shares = _fitted_lda(self.arrays["topics"]).transform(counts)
+            return normalize(np.sqrt(shares, out=shares), copy=False)
         weighted = self._weighted(counts)
-        return normalize(weighted @ self.arrays["topics"].T) if "topics" in self.arrays else weighted
+        return normalize(weighted @ self.arrays["topics"].T, copy=False) if "topics" in self.arrays else weighted
 
     def _weighted(self, counts: Any) -> Any:
+        """Overwrites `counts`."""
         transformer = TfidfTransformer(sublinear_tf=True, use_idf="idf" in self.arrays)
         transformer.n_features_in_ = counts.shape[1]
         if transformer.use_idf:
             transformer.idf_ = self.arrays["idf"]
-        return transformer.transform(counts)
+        return transformer.transform(counts, copy=False)
 
 
 def _fitted_lda(topics: np.ndarray) -> LatentDirichletAllocation:

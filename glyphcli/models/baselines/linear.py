@@ -18,13 +18,18 @@ from glyphcli.settings import BaselineSettings
 WINDOW = 1_000
 # An SVM gives margins, not probabilities. This spreads them over a plausible range, uncalibrated.
 _LOGITS_A_MARGIN = 4.0
+# Terms × classes. A softmax is fitted by L-BFGS, which holds some thirty copies of its weights.
+_MOST_WEIGHTS, _MOST_SOFTMAX_WEIGHTS = 100_000_000, 10_000_000
 
 
 def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: BaselineSettings) -> Arrays:
     featuriser = Featuriser(settings)
-    features = featuriser.fit_transform(texts, targets.shape[1])
-    weights = class_weights(targets) if settings.class_weight == "balanced" else None
     is_svm = settings.method.endswith("svm")
+    most_weights = _MOST_WEIGHTS if is_svm or multi_label else _MOST_SOFTMAX_WEIGHTS
+    features = featuriser.fit_transform(texts, most_weights // targets.shape[1])
+    if is_svm:  # liblinear wants doubles, and would otherwise hold both kinds
+        features.data = features.data.astype(np.float64)
+    weights = class_weights(targets) if settings.balanced else None
 
     def solve(labels: np.ndarray) -> np.ndarray:
         """A row of coefficients and the intercept for each class, or one row for two classes."""
@@ -56,7 +61,9 @@ def scorer(arrays: Arrays, settings: BaselineSettings) -> Callable[[list[str]], 
 
 
 def _svm(rows: int, settings: BaselineSettings) -> Any:
-    return LinearSVC(C=settings.c or float(np.clip(15_000 / rows, 0.3, 4)), random_state=settings.seed)
+    cost = settings.c or float(np.clip(15_000 / rows, 0.3, 4))
+    # liblinear's own tolerance; scikit-learn's takes up to three times as long for the same labels.
+    return LinearSVC(C=cost, dual=True, tol=0.1, random_state=settings.seed)
 
 
 def _logistic(rows: int, settings: BaselineSettings) -> Any:

@@ -12,7 +12,6 @@ from glyphcli.settings import BaselineSettings
 
 
 class BaselineModel(Model):
-    _threaded = False
     _interpretable_characters = 100_000
 
     def __init__(self, artifact: Artifact) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.glyphs.codes import CodeTable, rows_of
+from glyphcli.corpus.ragged import rows_of
+from glyphcli.glyphs.codes import CodeTable
 
 _UNICODE_BITS = 16
 

@@ -12,8 +12,15 @@ from glyphcli.models.hybrid.ngrams import Features
 _MOST_SWEEPS, _TOLERANCE = 30, 0.03
 
 
-def margins(features: Features, weights: np.ndarray) -> np.ndarray:
-    return _margins(features.nodes, features.values, features.offsets, weights)
+def margins(features: Features, weights: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    rows = np.arange(len(features.offsets) - 1) if rows is None else rows
+    return _margins(features.nodes, features.values, features.offsets, rows, weights, False)
+
+
+def spreads(features: Features, variances: np.ndarray) -> np.ndarray:
+    """The variance of each row's margins, if the weights have these."""
+    rows = np.arange(len(features.offsets) - 1)
+    return _margins(features.nodes, features.values, features.offsets, rows, variances, True)
 
 
 def solve(
@@ -27,7 +34,7 @@ def solve(
     """Weights, nodes × classes, fitted on `rows`. `scales` are the weights' prior variances."""
     weights = np.zeros(scales.shape, np.float32)
     matrix = features.nodes, features.values, features.offsets
-    curvatures = _margins(features.nodes, features.values**2, features.offsets, scales)
+    curvatures = spreads(features, scales)
     duals = np.zeros(targets.shape, np.float32)
     generator = np.random.default_rng(seed)
     for _ in range(_MOST_SWEEPS):
@@ -38,21 +45,25 @@ def solve(
 
 
 @inner_kernel
-def _add_row(nodes: np.ndarray, values: np.ndarray, start: int, end: int, weights: np.ndarray, out: np.ndarray) -> None:
+def _add_row(
+    nodes: np.ndarray, values: np.ndarray, start: int, end: int, weights: np.ndarray, squared: bool, out: np.ndarray
+) -> None:
     """Node 0 is no n-gram, so its weights serve as the bias."""
     for label in range(len(out)):
         out[label] = weights[0, label]
     for nth in range(start, end):
-        node, value = np.uint32(nodes[nth]), values[nth]
+        node, value = np.uint32(nodes[nth]), values[nth] * values[nth] if squared else values[nth]
         for label in range(len(out)):
             out[label] += value * np.float32(weights[node, label])
 
 
 @kernel
-def _margins(nodes: np.ndarray, values: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    out = np.empty((len(offsets) - 1, weights.shape[1]), np.float32)
-    for row in range(len(out)):
-        _add_row(nodes, values, offsets[row], offsets[row + 1], weights, out[row])
+def _margins(
+    nodes: np.ndarray, values: np.ndarray, offsets: np.ndarray, rows: np.ndarray, weights: np.ndarray, squared: bool
+) -> np.ndarray:
+    out = np.empty((len(rows), weights.shape[1]), np.float32)
+    for nth, row in enumerate(rows):
+        _add_row(nodes, values, offsets[row], offsets[row + 1], weights, squared, out[nth])
     return out
 
 
@@ -78,7 +89,7 @@ def _sweep(
     )
     total = 0.0
     for row in order:
-        _add_row(nodes, values, offsets[row], offsets[row + 1], weights, scores)
+        _add_row(nodes, values, offsets[row], offsets[row + 1], weights, False, scores)
         count, worst, ridge = 0, 0.0, 0.5 / costs[row]
         for label in range(classes):
             sign, curvature = 1.0 if targets[row, label] else -1.0, curvatures[row, label] + ridge

@@ -12,7 +12,7 @@ from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.blend import cascade, fit_blend
 from glyphcli.models.hybrid.calibration import fit_correction
 from glyphcli.models.hybrid.reading import Reader
-from glyphcli.models.hybrid.train_linear import fit_linear
+from glyphcli.models.hybrid.train_linear import LinearTrainer
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
 
@@ -28,8 +28,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     points = code_points(task.rows.texts, settings.normalize, lower=True)
     wanted = min(_CALIBRATION_ROWS / (_VALIDATION_SHARE * len(points)), _CALIBRATION_CHARACTERS / len(points.values))
     folds = validation_folds(task.rows, _VALIDATION_SHARE, settings.seed, int(np.clip(wanted, 1, 8)))
-    fitted = fit_linear(task, points, folds)
-    linear, counts = fitted.model, fitted.counts
+    linear, counts, fold_margins = LinearTrainer(task, points).fit(folds)
 
     unit = float(np.abs(linear.weights).max()) / 2**12 + 1e-12
     shares = np.log(task.targets.sum(axis=0) + 1)
@@ -46,14 +45,14 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
         arrays |= nested("characters", glyphs) | nested("reader", Reader(linear.index, counts, glyphs).known_rivals())
 
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
-    margins, network = np.concatenate(fitted.fold_margins), None
+    margins, network = np.concatenate(fold_margins), None
     arrays["linear_blend"] = fit_blend(margins, log_shares, None, task.targets[rows], multi_label)
     if not settings.fast:
         from glyphcli.models.hybrid.train_network import fit_network
 
         header, network_arrays, network = fit_network(task, settings, run, points, glyphs, folds[0])
         meta, arrays = meta | header, arrays | network_arrays
-        rows, margins = np.flatnonzero(folds[0]), fitted.fold_margins[0]
+        rows, margins = np.flatnonzero(folds[0]), fold_margins[0]
         arrays["full_blend"] = fit_blend(margins, log_shares, network, task.targets[rows], multi_label)
     scores = cascade(arrays, margins, multi_label, None if network is None else network.__getitem__)
     if not multi_label:

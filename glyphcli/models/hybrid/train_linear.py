@@ -1,6 +1,6 @@
 """The linear part: tf-idf of character n-grams, and an SVM whose prior favours n-grams that tell classes apart."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,49 +13,63 @@ from glyphcli.models.task import Task
 
 # Each bounds a model's size: n-grams (their numbers must fit 21 bits), and n-grams × classes.
 _MOST_NGRAMS, _MOST_WEIGHTS = 2_000_000, 80_000_000
+# (N-grams + rows) × classes over all solvers that run at once, each of which holds a few such arrays.
+_MOST_NUMBERS_AT_ONCE = 320_000_000
 _BIAS_VARIANCE = 0.1
 # Scoring reads this many training windows at once, which is more accurate than averaging them.
 _SCORING_WINDOWS = 4
 
 
-@dataclass(frozen=True)
-class FittedLinear:
-    model: LinearModel
-    counts: np.ndarray
-    # For each fold, the margins of its rows from a model that did not see them.
-    fold_margins: list[np.ndarray]
+class LinearTrainer:
+    """A task's features, on which a model of any of its rows can be solved."""
 
+    def __init__(self, task: Task, points: Ragged) -> None:
+        # A few long documents train better as many windows.
+        self._window = int(np.clip(len(points.values) / 1_500, 500, 20_000))
+        windows, owners = points.windows(self._window)
+        self._owners, self._targets, self._seed = owners, task.targets[owners], task.settings.seed
+        # Long texts have n-grams to spare; in titles even one seen once is worth keeping.
+        limit = min(_MOST_NGRAMS, _MOST_WEIGHTS // self._targets.shape[1], 400_000 + 5 * len(points))
+        self._index, self._counts = NgramIndex.count(windows, limit)
+        self._idf = _idf(self._index, windows)
+        self._features = self._index.features(windows, self._idf)
+        costs = (len(owners) / len(points) / np.bincount(owners)[owners]).astype(np.float32)  # documents weigh the same
+        self._costs = costs * (10_000 / max(len(owners), 2_000)) ** 0.4
 
-def fit_linear(task: Task, points: Ragged, folds: list[np.ndarray]) -> FittedLinear:
-    """`folds` are masks of rows. Their models and the whole one are solved side by side."""
-    # A few long documents train better as many windows.
-    window = int(np.clip(len(points.values) / 1_500, 500, 20_000))
-    windows, owners = points.windows(window)
-    targets = task.targets[owners]
-    # Long texts have n-grams to spare; in titles even one seen once is worth keeping.
-    limit = min(_MOST_NGRAMS, _MOST_WEIGHTS // targets.shape[1], 400_000 + 5 * len(points))
-    index, counts = NgramIndex.count(windows, limit)
-    idf = _idf(index, windows)
-    features = index.features(windows, idf)
-    costs = (len(owners) / len(points) / np.bincount(owners)[owners]).astype(np.float32)  # documents weigh the same
-    costs *= (10_000 / max(len(targets), 2_000)) ** 0.4
+    def fit(self, folds: list[np.ndarray]) -> tuple[LinearModel, np.ndarray, list[np.ndarray]]:
+        """The model of all rows, its n-grams' counts, and `cross_validate(folds)`, solved side by side."""
+        weights, *margins = self._solve_all([None, *folds])
+        return LinearModel(self._index, self._idf, weights, _SCORING_WINDOWS * self._window), self._counts, margins
 
-    def solve(fold: np.ndarray | None) -> np.ndarray:
+    def cross_validate(self, folds: list[np.ndarray]) -> list[np.ndarray]:
+        """For each mask of rows, their margins from a model that did not see them."""
+        return self._solve_all(folds)
+
+    def _solve_all(self, folds: Sequence[np.ndarray | None]) -> list[np.ndarray]:
+        numbers = (len(self._index) + len(self._owners)) * self._targets.shape[1]
+        return thread_map(self._solve, folds, most=max(_MOST_NUMBERS_AT_ONCE // numbers, 1))
+
+    def _solve(self, fold: np.ndarray | None) -> np.ndarray:
+        features, targets, owners = self._features, self._targets, self._owners
         rows = np.arange(len(owners)) if fold is None else np.flatnonzero(~fold[owners])
-        weights = svm.solve(
-            features, targets, rows, costs, _prior(features, targets, rows, len(index)), task.settings.seed
-        )
-        return weights if fold is None else row_means(svm.margins(features, weights), owners)[fold]
-
-    weights, *fold_margins = thread_map(solve, [None, *folds])
-    return FittedLinear(LinearModel(index, idf, weights, _SCORING_WINDOWS * window), counts, fold_margins)
+        prior = _prior(features, targets, rows, len(self._index))
+        weights = svm.solve(features, targets, rows, self._costs, prior, self._seed)
+        if fold is None:
+            return weights
+        inside = np.flatnonzero(fold[owners])
+        return row_means(svm.margins(features, weights, inside), np.unique(owners[inside], return_inverse=True)[1])
 
 
 def _idf(index: NgramIndex, windows: Ragged) -> np.ndarray:
     """The root of the usual idf; the prior does the rest. Node 0's is that of an unknown n-gram."""
-    ones, frequencies = np.ones(len(index), np.float32), np.zeros(len(index))
-    for rows in np.array_split(np.arange(len(windows)), len(windows.values) // 2_000_000 + 1):
-        frequencies += np.bincount(index.features(windows.take(rows), ones).nodes, minlength=len(index))
+    ones = np.ones(len(index), np.float32)
+
+    def frequencies_in(part: np.ndarray) -> np.ndarray:
+        batches = np.array_split(part, windows.lengths[part].sum() // 2_000_000 + 1)
+        nodes = (index.features(windows.take(rows), ones).nodes for rows in batches)
+        return sum((np.bincount(each, minlength=len(index)) for each in nodes), np.zeros(len(index)))
+
+    frequencies = np.sum(thread_map(frequencies_in, np.array_split(np.arange(len(windows)), 4)), axis=0)
     return np.sqrt(np.log((1 + len(windows)) / (1 + frequencies.clip(1))) + 1).astype(np.float32)
 
 
@@ -71,7 +85,6 @@ def _prior(features: Features, targets: np.ndarray, rows: np.ndarray, size: int)
     variances = np.abs(np.log(np.divide(inside, outside, out=inside), out=inside), out=inside)
     variances += 0.5
     variances[0] = 0
-    sample = Features(features.nodes, features.values**2, features.offsets)
-    variances /= svm.margins(sample, variances).mean(axis=0) + 1e-6
+    variances /= svm.spreads(features, variances).mean(axis=0) + 1e-6
     variances[0] = _BIAS_VARIANCE
     return variances

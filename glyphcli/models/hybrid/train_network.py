@@ -12,7 +12,7 @@ from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import CodeTable
 from glyphcli.glyphs.lookalikes import Likeness
 from glyphcli.models.clcnn.data import CharacterData
-from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, window_for
+from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, size_of, window_for
 from glyphcli.models.network.layers import WideNetwork
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
@@ -20,6 +20,8 @@ from glyphcli.training.plan import Plan
 from glyphcli.training.tensors import pick_device, seeded
 
 _FILTERS, _SWAPPED = 512, 0.08
+# Past this size the network gets no more steps, down to a single pass: the n-grams leave it little to add.
+_LARGEST_SIZE = 1.5
 
 
 def fit_network(
@@ -34,7 +36,8 @@ def fit_network(
     held_out = code_points(task.held_out.texts, settings.normalize, lower=True)
     data = CharacterData.build(task, points, held_out, CodeTable.from_arrays(glyphs))
     window = window_for(points)
-    batch, steps = batch_and_steps(points, window, 16, settings.epochs)
+    usual_epochs = 16 * min(_LARGEST_SIZE / size_of(points, window), 1) ** 0.6
+    batch, steps = batch_and_steps(points, window, usual_epochs, settings.epochs)
     plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 20.0})
     swap = _swapper(glyphs, data.vectors.alphabet, pick_device(run.device))
     recipe = Recipe(plan, window, batch, wildcard=0.15, smoothing=0.3, augment=swap)

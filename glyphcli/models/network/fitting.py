@@ -54,14 +54,23 @@ def window_for(tokens: Ragged) -> int:
     return int(np.clip(len(tokens.values) / 10_000, 128, 1024))
 
 
+def size_of(tokens: Ragged, window: int) -> float:
+    """How many times 10,000 windows, or 2 million tokens, the corpus has; at least 1."""
+    return max(_window_count(tokens, window) / 10_000, len(tokens.values) / 2_000_000, 1)
+
+
 def batch_and_steps(tokens: Ragged, window: int, usual_epochs: float, epochs: float | None) -> tuple[int, int]:
-    """`usual_epochs` suit 10,000 windows. A larger corpus needs fewer, and a tiny one a minimum of steps."""
-    windows = int(np.maximum(np.ceil(tokens.lengths / window), 1).sum())
+    """`usual_epochs` suit a corpus of size 1. A larger one needs fewer, and a tiny one a minimum of steps."""
+    windows = _window_count(tokens, window)
     batch = int(np.clip(windows / 150, 16, 128 if windows < 500_000 else 256))
     if epochs:
         return batch, math.ceil(epochs * windows / batch)
-    size = max(windows / 10_000, len(tokens.values) / 2_000_000, 1)
-    return batch, max(math.ceil(max(usual_epochs / size**0.4, 2) * windows / batch), _FEWEST_STEPS)
+    epochs = max(usual_epochs / size_of(tokens, window) ** 0.4, 1)
+    return batch, max(math.ceil(epochs * windows / batch), _FEWEST_STEPS)
+
+
+def _window_count(tokens: Ragged, window: int) -> int:
+    return int(np.maximum(np.ceil(tokens.lengths / window), 1).sum())
 
 
 def fit(

@@ -7,7 +7,6 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays
 from glyphcli.corpus.ragged import Ragged, row_means
-from glyphcli.corpus.text import CODE_POINTS
 from glyphcli.models.network.kernels import TAPS, dense, pool_and_activate
 
 # Three taps must add up within int16.
@@ -46,26 +45,31 @@ class WideScorer:
         return row_means(np.concatenate(logits), rows)
 
 
-class CharacterScorer:
-    """Scores code points, projecting each character the first time that it is met."""
+class Projections:
+    """A scorer's table for tokens numbered below `size`, each projected the first time that it is met."""
 
-    def __init__(self, scorer: WideScorer, vectors_of: Callable[[np.ndarray], np.ndarray]) -> None:
+    def __init__(self, scorer: WideScorer, vectors_of: Callable[[np.ndarray], np.ndarray], size: int) -> None:
         self._scorer, self._vectors_of = scorer, vectors_of
-        self._slots = np.zeros(CODE_POINTS, np.int32)
+        self._slots = np.zeros(size, np.int32)
         self._table = scorer.project(vectors_of(np.zeros(1, np.int32)) * 0)
         self._used = 1
         self._lock = threading.Lock()
 
-    def logits(self, points: Ragged) -> np.ndarray:
-        slots = self._slots.take(points.values)
+    def lookup(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The table, and each token's row in it."""
+        slots = self._slots.take(tokens)
         if not slots.all():
-            self.meet(points.values[slots == 0])
-            slots = self._slots.take(points.values)
-        return self._scorer.logits(self._table, points.with_values(slots))
+            self._meet(tokens[slots == 0])
+            slots = self._slots.take(tokens)
+        return self._table, slots
 
-    def meet(self, points: np.ndarray) -> None:
+    def logits(self, tokens: Ragged) -> np.ndarray:
+        table, slots = self.lookup(tokens.values)
+        return self._scorer.logits(table, tokens.with_values(slots))
+
+    def _meet(self, tokens: np.ndarray) -> None:
         with self._lock:
-            new = np.unique(points[self._slots[points] == 0])
+            new = np.unique(tokens[self._slots[tokens] == 0])
             used = self._used + len(new)
             if used > len(self._table):
                 grown = np.empty((2 * used, *self._table.shape[1:]), np.int16)

@@ -1,10 +1,8 @@
 """Training a title model: a level at a time, each from the embedding and convolutions of the last."""
 
 import math
-import sys
-from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +18,12 @@ from glyphcli.models.decision import probabilities
 from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
 from glyphcli.models.network.layers import TokenTable, WideNetwork
 from glyphcli.models.task import Task
-from glyphcli.models.title.model import tokenizer_of, word_ids
+from glyphcli.models.title.model import tokenizer_of
 from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
 from glyphcli.training.plan import Plan
 from glyphcli.training.tensors import seeded, set_weights, weights_of
 from glyphcli.words.downloaded import read_downloaded
-from glyphcli.words.tokenizer import Tokenizer
+from glyphcli.words.tokenizer import Tokenizer, numbered
 from glyphcli.words.vectors import WordVectors
 
 WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.5
@@ -48,12 +46,10 @@ def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs
     seen = start.arrays["seen"] if start else np.zeros(0, np.int64)
     task = Task.prepare(corpus, replace(settings, tokenizer=tokenizer.name), seen)  # type: ignore[arg-type]
 
-    documents, held_out = _split(tokenizer, task.rows.texts), _split(tokenizer, task.held_out.texts)
-    words = [word for word, _ in Counter(chain.from_iterable(documents)).most_common()]
+    words, tokens = _commonest_first(*numbered(tokenizer.split(task.rows.texts)))
     require(words, f"{corpus.name} has no words. Check --text-column.")
-    vectors = _vectors(start, inputs, documents, words, settings)
-    all_words = list(dict.fromkeys(chain(words, *held_out)))
-    tokens, held_tokens = word_ids(documents, all_words), word_ids(held_out, all_words)
+    vectors = _vectors(start, inputs, tokens, words, settings)
+    all_words, held_tokens = numbered(tokenizer.split(task.held_out.texts), words)
 
     shared = {"table.vectors": np.pad(vectors(all_words), ((1, 0), (0, 0)))}
     if start and start.kind == "title":
@@ -98,7 +94,7 @@ def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level
         steps = math.ceil(0.15 * steps)
     title = f"Title CNN, level {level}" if tree.depth > 1 else "Title CNN"
     plan = Plan(title, steps, settings.learning_rate or 1.3e-3, 0.05, {"table.vectors": 10.0})
-    balanced = settings.class_weight == "balanced"
+    balanced = settings.balanced
     return Recipe(plan, window, batch, wildcard=0.15, balanced=balanced, repeat_rare=not balanced, smoothing=0.2)
 
 
@@ -119,16 +115,16 @@ def _tokenizer(settings: TitleSettings, inputs: TitleInputs, start: Artifact | N
     return tokenizer.with_dictionary(inputs.user_dictionary)
 
 
-def _split(tokenizer: Tokenizer, texts: list[str]) -> list[list[str]]:
-    """Words interned, so that a large corpus holds each spelling once."""
-    batches = (tokenizer.split(texts[first : first + 1_000]) for first in range(0, len(texts), 1_000))
-    return [list(map(sys.intern, words)) for batch in batches for words in batch]
+def _commonest_first(words: list[str], tokens: Ragged) -> tuple[list[str], Ragged]:
+    order = np.argsort(-np.bincount(tokens.values)[1:], kind="stable")
+    ids = np.pad(np.argsort(order) + 1, (1, 0)).astype(np.int32)
+    return [words[nth] for nth in order.tolist()], tokens.with_values(ids[tokens.values])
 
 
 def _vectors(
     start: Artifact | None,
     inputs: TitleInputs,
-    documents: list[list[str]],
+    tokens: Ragged,
     words: list[str],
     settings: TitleSettings,
 ) -> WordVectors:
@@ -138,7 +134,9 @@ def _vectors(
         return read_downloaded(inputs.vectors, words, settings.normalize)
     from glyphcli.words.skipgram import skipgram
 
-    return skipgram([documents], VectorSettings(seed=settings.seed), threads=1)  # one thread repeats exactly
+    spellings = np.array(["", *words], object)
+    documents = (spellings[tokens.values[start:end]].tolist() for start, end in pairwise(tokens.offsets))
+    return skipgram(documents, VectorSettings(seed=settings.seed), threads=1)  # one thread repeats exactly
 
 
 def _transferable(weights: Arrays) -> Arrays:

@@ -1,0 +1,31 @@
+"""Scoring with the deep stack, the one model that predicts through torch."""
+
+import threading
+
+import numpy as np
+
+from glyphcli.artifacts import Artifact, part
+from glyphcli.corpus.ragged import Ragged
+from glyphcli.models.clcnn.characters import CharacterVectors
+from glyphcli.models.network.fitting import document_logits
+from glyphcli.models.network.layers import DeepNetwork, TokenTable
+from glyphcli.training.tensors import seeded, set_weights
+
+
+class DeepScorer:
+    def __init__(self, artifact: Artifact, vectors: CharacterVectors) -> None:
+        self._vectors, self._window = vectors, artifact.meta["network"]["window"]
+        with seeded(0):  # making layers draws from torch's generator
+            classes = len(artifact.meta["labels"]["classes"])
+            self._network = DeepNetwork(self._table(vectors.alphabet[:0]), self._window, classes).eval()
+        set_weights(self._network, part("network", artifact.arrays), strict=False)
+        self._lock = threading.Lock()
+
+    def logits(self, points: Ragged) -> np.ndarray:
+        alphabet, ids = np.unique(points.values, return_inverse=True)
+        with self._lock:
+            self._network.table = self._table(alphabet)
+            return document_logits(self._network, points.with_values(ids + 1), self._window)
+
+    def _table(self, alphabet: np.ndarray) -> TokenTable:
+        return TokenTable(np.pad(self._vectors(alphabet), ((1, 0), (0, 0))), trainable=False)
