@@ -4,22 +4,25 @@ import statistics
 
 import glyphcli
 from benchmarks import peers
-from benchmarks.harness import Bench, glyph, median_seconds, python, show
+from benchmarks.harness import Bench, Cost, glyph, median_seconds, python, show
+
+
+def training_costs(bench: Bench, corpus: str) -> dict[str, Cost]:
+    train = f"{corpus}/train"
+    costs = {name: python("-m", "benchmarks.peers", name, bench.file(train)) for name in ("svm", "fasttext")}
+    _, costs["glyph --fast"] = bench.train("train", train, f"{corpus}.fast.npz", "--fast")
+    _, costs["glyph"] = bench.train("train", train, f"{corpus}.npz")
+    return costs
 
 
 def run(bench: Bench) -> None:
     bench.train("train", "aspects/train", "warm.npz", "--epochs", 1)  # numba compiles once, after installing
-    news = bench.file("news/train")
-    costs = {name: python("-m", "benchmarks.peers", name, news) for name in ("svm", "fasttext")}
-    _, costs["glyph --fast"] = bench.train("train", "news/train", "news.fast.npz", "--fast")
-    model, costs["glyph"] = bench.train("train", "news/train", "news.npz")
-    show("Training on news, whole process", ["method", "cost"], list(costs.items()))
+    costs = {corpus: training_costs(bench, corpus) for corpus in ("news", "wikizh")}
+    rows = [[name, *(each[name] for each in costs.values())] for name in costs["news"]]
+    show("Training, whole process", ["method", *costs], rows)
 
-    rows = []
-    for corpus, path in (
-        ("news", model),
-        ("intents", bench.train("train", "intents/train", "intents.npz")[0]),
-    ):
+    rows, model = [], bench.work / "news.npz"
+    for corpus, path in (("news", model), ("intents", bench.train("train", "intents/train", "intents.npz")[0])):
         texts, _ = peers.read(bench.file(f"{corpus}/test"))
         rivals = glyphcli.load(path).predict, peers.train_fasttext(bench.file(f"{corpus}/train"))
         ours, theirs = (sum(map(len, texts)) / median_seconds(lambda p=p, t=texts: p(t), 9) / 1e6 for p in rivals)
