@@ -19,8 +19,7 @@ from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
 from glyphcli.models.network.autograd import conv_max, conv_max_padded
-from glyphcli.models.network.fitting import document_logits
-from glyphcli.models.network.layers import TokenTable, WideNetwork
+from glyphcli.models.network.layers import TokenTable, WideNetwork, document_logits
 from glyphcli.models.network.scorer import WideScorer
 from glyphcli.training.tensors import weights_of
 

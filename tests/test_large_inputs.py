@@ -5,6 +5,8 @@ from unittest import mock
 
 import fugashi
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conftest import CORPUS, read_rows, train
 from hypothesis import given
@@ -13,6 +15,8 @@ from hypothesis import strategies as st
 import glyphcli
 from glyphcli.artifacts import load_artifact, unpack_strings
 from glyphcli.corpus.batches import in_batches, work_of
+from glyphcli.corpus.ragged import sample_rows
+from glyphcli.corpus.reader import stream_corpus
 from glyphcli.models.baselines import features, linear
 from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.words.tokenizer import numbered
@@ -70,3 +74,18 @@ def test_topics_from_a_sample_still_classify_all_rows(monkeypatch):
     monkeypatch.setattr(features, "_TOPIC_ROWS", len(TEXTS) // 2 + 1)
     predicted = glyphcli.load(train("lsi", CORPUS, "model.npz")).predict(TEXTS)
     assert np.mean([label == guess for (label, _), guess in zip(read_rows(CORPUS), predicted, strict=True)]) > 0.7
+
+
+def test_a_sample_has_every_label_of_a_file_that_cycles_through_them():
+    rows = sample_rows(6_000, 6)
+    assert len(set(rows)) == 1_000 and np.bincount(rows % 6).min() > 120
+    assert sample_rows(5, 0.2).tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("group_rows", [200, 20_000])
+def test_parquet_is_not_read_ahead(group_rows):
+    generator = np.random.default_rng(0)
+    texts = [generator.bytes(500).hex() for _ in range(20_000)]  # 20 MB that do not compress
+    pq.write_table(pa.table({"text": texts}), "texts.parquet", row_group_size=group_rows)
+    before = pa.total_allocated_bytes()
+    assert max(pa.total_allocated_bytes() - before for _ in stream_corpus("texts.parquet")) < 8_000_000

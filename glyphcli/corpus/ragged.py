@@ -1,5 +1,6 @@
 """Documents of different lengths as one array, and windows over them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -67,6 +68,14 @@ def rows_of(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     """Where each value stands in `ascending`, and whether it is really there."""
     rows = np.searchsorted(ascending, values)
     return rows, (ascending.take(rows, mode="clip") == values if len(ascending) else np.zeros(len(values), bool))
+
+
+def sample_rows(count: int, excess: float) -> np.ndarray:
+    """Of `count` rows that are `excess` times too many, enough; ascending, and the same every time.
+
+    They are drawn at random: every nth row of a file that cycles through its labels has one label.
+    """
+    return np.sort(np.random.default_rng(0).permutation(count)[: math.ceil(count / max(excess, 1))])
 
 
 def row_means(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

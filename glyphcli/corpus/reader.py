@@ -35,7 +35,7 @@ def read_corpus(path: str | Path, options: ReadOptions = _DEFAULTS, *, labelled:
 
 
 def stream_corpus(path: str | Path, options: ReadOptions = _DEFAULTS) -> Iterator[Corpus]:
-    """The rows of `read_corpus(..., labelled=False)` in batches, none empty, in constant memory."""
+    """The rows of `read_corpus(..., labelled=False)` in batches, none empty. Text files and Parquet stream."""
     return filter(len, _read_batches(path, options, labelled=False, whole=False))
 
 

@@ -85,7 +85,7 @@ def train_autoencoder(glyphs: GlyphImages, settings: AutoencoderSettings, run: R
     if settings.epochs:
         steps = math.ceil(settings.epochs * count / _BATCH)
     device = pick_device(run.device)
-    with seeded(settings.seed):
+    with seeded(settings.seed, run.device):
         model = Autoencoder(settings.dim).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         pixels = torch.tensor(glyphs.images, device=device)
         weights = torch.tensor(everyday_weights(glyphs.codepoints))

@@ -1,6 +1,7 @@
 """Finding fonts, and learning which characters each really has."""
 
 import logging
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -98,9 +99,12 @@ def _installed() -> Iterator[Path]:
 
 @cache
 def _system_fonts() -> list[Path]:
-    from matplotlib.font_manager import findSystemFonts
+    """The user's own come first."""
+    from matplotlib.font_manager import OSXFontDirectories, findSystemFonts
 
-    return sorted(map(Path, findSystemFonts()))
+    # Left to itself on macOS, matplotlib asks the system profiler, which is slow.
+    paths = map(Path, findSystemFonts(OSXFontDirectories if sys.platform == "darwin" else None))
+    return sorted(paths, key=lambda path: (not path.is_relative_to(Path.home()), path))
 
 
 def _package_folders() -> list[Path]:

@@ -2,13 +2,13 @@
 
 import torch
 from torch import nn
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 from glyphcli.training.plan import Plan
 
 
 class Adam:
-    """torch's fused Adam, applied to just the rows that a sparse gradient touches.
+    """torch's fused AdamW, applied to just the rows that a sparse gradient touches.
 
     `torch.optim`'s classes would also import the compiler stack, which takes over a second.
     """
@@ -43,8 +43,8 @@ class Adam:
     ) -> None:
         weights, mean, square = tensors
         rate = self._plan.rate * self._plan.rate_factors.get(name, 1.0) * schedule
-        adam(
+        adamw(
             [weights], [gradient], [mean], [square], [], [self.state[f"{name}.steps"]],
-            fused=True, decoupled_weight_decay=True, amsgrad=False, maximize=False,
+            fused=True, amsgrad=False, maximize=False,
             beta1=0.9, beta2=0.99, lr=rate, weight_decay=decay, eps=1e-8,
         )  # fmt: skip

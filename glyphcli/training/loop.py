@@ -33,10 +33,11 @@ def train(
     optimiser = Adam(module, plan)
     checkpoint = Checkpoint(module, optimiser, plan, run)
     start, curve, losses = checkpoint.restore()
-    mixed = device.type == "cuda" and torch.cuda.is_bf16_supported()
+    mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     stride = math.ceil(plan.steps / _CURVE_POINTS)
     module.train()
-    with progress(plan.title, plan.steps) as report:
+    # A later stretch finds its checkpoint by its first weights, so this one must repeat bit for bit.
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True), progress(plan.title, plan.steps) as report:
         for step in range(start, plan.steps):
             with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
                 loss = loss_at(step)

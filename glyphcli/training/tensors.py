@@ -18,10 +18,13 @@ def pick_device(name: str) -> torch.device:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch without disturbing the caller's generator."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
+def seeded(seed: int, device: str) -> Iterator[None]:
+    """Seed torch without disturbing the caller's generators, or waking a GPU that is not used."""
+    gpus = [torch.cuda.current_device()] if pick_device(device).type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed(seed)
         yield
 
 

@@ -97,10 +97,9 @@ def _tagger(user_dictionary: bytes) -> Any:
     try:
         return fugashi.GenericTagger(arguments)
     except RuntimeError as error:
-        raise GlyphError(
-            "MeCab cannot open its dictionary. A --user-dict must be compiled for unidic-lite; "
-            "give its CSV or a list of words instead."
-        ) from error
+        fix = "A --user-dict must be compiled for unidic-lite; give its CSV or a list of words instead."
+        fix = fix if user_dictionary else "Install unidic-lite again."
+        raise GlyphError(f"MeCab cannot open its dictionary in {folder}. {fix}") from error
 
 
 def _pieces(text: str) -> list[str]:

@@ -63,13 +63,13 @@ class WordVectors:
     def _subword_rows(self) -> dict[str, int]:
         return {subword: row for row, subword in enumerate(self.subwords)}
 
-    def rows_of(self, words: Sequence[str]) -> np.ndarray:
+    def find(self, words: Sequence[str]) -> np.ndarray:
         """Each word's row, or -1."""
         return np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """(words, dim). An unknown word is the mean of its known subwords, or zero."""
-        rows = self.rows_of(words)
+        rows = self.find(words)
         vectors = self.vectors[rows].astype(np.float32)
         for nth in np.flatnonzero(rows < 0).tolist():
             found = map(self._subword_rows.get, _subwords(words[nth], self.subword_lengths))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from glyphcli.corpus.source import Source, check_size
+from glyphcli.corpus.source import CHUNK_BYTES, Source, check_size
 from glyphcli.corpus.table import Table, as_cell
 from glyphcli.errors import GlyphError
 
@@ -15,7 +15,8 @@ def read_parquet(source: Source) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with _explained(source.name):
-        file = ParquetFile(source.file)
+        # pyarrow would otherwise read every row group ahead.
+        file = ParquetFile(source.file, pre_buffer=False, buffer_size=CHUNK_BYTES)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         size = max((group.total_byte_size for group in groups), default=0)
         header = file.schema_arrow.names

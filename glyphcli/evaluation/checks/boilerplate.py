@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter, defaultdict
 
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.ragged import sample_rows
 
 _SEED_LENGTH, _LONG, _LONGEST = 4, 14, 60
 # Boilerplate stands near a text's ends.
@@ -17,12 +18,12 @@ _LEAST_SHARE, _LEAST_ROWS, _PURITY = 0.1, 5, 0.97
 
 def find_boilerplate(corpus: Corpus) -> list[tuple[str, str, float]]:
     """Each string, its label, and the share of that label's rows that have it; the commonest first."""
-    ends = [_ends(text) for text in corpus.texts]
-    stride = sum(map(len, ends)) // _SAMPLE_CHARACTERS + 1
+    excess = sum(map(len, map(_ends, corpus.texts))) / _SAMPLE_CHARACTERS
+    sample = corpus.take(sample_rows(len(corpus), excess))
     texts: dict[str, list[str]] = defaultdict(list)
     seeds: dict[str, Counter[str]] = defaultdict(Counter)
     everywhere: Counter[str] = Counter()
-    for text, labels in zip(ends[::stride], corpus.labels[::stride], strict=True):
+    for text, labels in zip(map(_ends, sample.texts), sample.labels, strict=True):
         found = list({text[start : start + _SEED_LENGTH]: None for start in range(len(text) - _SEED_LENGTH + 1)})
         everywhere.update(found)
         for label in labels:

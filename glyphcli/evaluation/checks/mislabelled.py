@@ -27,10 +27,11 @@ def find_mislabelled(corpus: Corpus, count: int) -> list[tuple[int, str]]:
     numbers = fold_numbers(corpus, 2 if work_of(corpus.texts) > _LARGE_CORPUS else 3, seed=0)
     folds = [numbers == fold for fold in range(numbers.max() + 1)]
     trainer = LinearTrainer(task, code_points(corpus.texts, "nfkc", lower=True))
-    margins = np.zeros(task.targets.shape, np.float32)
-    for fold, values in zip(folds, trainer.cross_validate(folds), strict=True):
-        margins[fold] = values
-    others = np.where(task.targets, -np.inf, margins)
-    leads = others.max(axis=1) - np.where(task.targets, margins, -np.inf).max(axis=1)
+    leads, rivals = np.zeros(len(corpus), np.float32), np.zeros(len(corpus), int)
+    for fold, margins in zip(folds, trainer.cross_validate(folds), strict=True):
+        targets = task.targets[fold]
+        own = margins.max(axis=1, where=targets, initial=-np.inf)
+        margins[targets] = -np.inf
+        leads[fold], rivals[fold] = margins.max(axis=1) - own, margins.argmax(axis=1)
     rows = np.argsort(-leads, kind="stable")[:count].tolist()
-    return [(row, task.tree.classes[others[row].argmax()]) for row in rows if leads[row] > _LEAST_LEAD]
+    return [(row, task.tree.classes[rivals[row]]) for row in rows if leads[row] > _LEAST_LEAD]

@@ -9,6 +9,7 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, load_artifact
 from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.ragged import sample_rows
 from glyphcli.corpus.reader import read_corpus
 from glyphcli.corpus.text import code_points
 from glyphcli.errors import require
@@ -66,8 +67,8 @@ def inspect_filters(path: Path, data: Path | None, read: ReadOptions, count: int
     origin = artifact.meta["origin"]
     source = data or recorded_corpus(path, origin["path"])
     texts = read_like(ReadOptions(**origin["options"]), read, source, read_corpus).texts
-    stride = sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1
-    sample = [text[:_SAMPLE_CHARACTERS] for text in texts[::stride]]
+    rows = sample_rows(len(texts), sum(map(len, texts)) / _SAMPLE_CHARACTERS)
+    sample = [texts[row][:_SAMPLE_CHARACTERS] for row in rows]
     sample = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid").strings()
 
     vectors, weight = character_vectors(artifact), _first_layer(artifact)

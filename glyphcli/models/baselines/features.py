@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from glyphcli.artifacts import Arrays, pack_strings, unpack_strings
+from glyphcli.corpus.ragged import sample_rows
 from glyphcli.corpus.text import normalised
 from glyphcli.errors import GlyphError
 from glyphcli.models.baselines.character_counts import CharacterCounter
@@ -16,8 +17,9 @@ from glyphcli.settings import BaselineSettings
 from glyphcli.words.tokenizer import Tokenizer
 
 _TOP = {"char-tfidf": 300_000, "word-tfidf": 50_000, "lsi": 30_000, "lda": 30_000}
+_MOST_TERMS = 2_000_000
 _CHARACTER_NGRAMS = {"char-svm": (1, 2, 3), "char-tfidf": (3,)}
-# Topics are fitted on an even sample of at most this many rows, and of counts that are not zero.
+# Topics are fitted on a sample of at most this many rows, and of counts that are not zero.
 _TOPIC_ROWS, _TOPIC_COUNTS = 150_000, 3_000_000
 # Rows × topics, which is 1.6 GB of features.
 _MOST_TOPIC_FEATURES = 400_000_000
@@ -38,7 +40,7 @@ class Featuriser:
             self._counter = CountVectorizer(vocabulary=terms, analyzer=list, lowercase=False, dtype=np.float32)
 
     def fit_transform(self, texts: list[str], most_terms: int) -> Any:
-        self._counter.max_features = self._settings.top or min(_TOP.get(self._method, most_terms), most_terms)
+        self._counter.max_features = self._settings.top or min(_TOP.get(self._method, _MOST_TERMS), most_terms)
         try:
             counts = self._counter.fit_transform(self._documents(texts))
         except ValueError as error:  # an empty vocabulary
@@ -65,7 +67,7 @@ class Featuriser:
 
     def _fit_topics(self, counts: Any) -> np.ndarray:
         settings, rows = self._settings, counts.shape[0]
-        sample = counts[:: max(rows // _TOPIC_ROWS, counts.nnz // _TOPIC_COUNTS) + 1].copy()
+        sample = counts[sample_rows(rows, max(rows / _TOPIC_ROWS, counts.nnz / _TOPIC_COUNTS))]
         if self._method == "lsi":
             topics = settings.topics or int(np.clip(min(rows / 10, _MOST_TOPIC_FEATURES / rows), 60, 500))
             svd = TruncatedSVD(min(topics, *sample.shape), random_state=settings.seed)

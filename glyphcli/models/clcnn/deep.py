@@ -7,15 +7,14 @@ import numpy as np
 from glyphcli.artifacts import Artifact, part
 from glyphcli.corpus.ragged import Ragged
 from glyphcli.models.clcnn.characters import CharacterVectors
-from glyphcli.models.network.fitting import document_logits
-from glyphcli.models.network.layers import DeepNetwork, TokenTable
+from glyphcli.models.network.layers import DeepNetwork, TokenTable, document_logits
 from glyphcli.training.tensors import seeded, set_weights
 
 
 class DeepScorer:
     def __init__(self, artifact: Artifact, vectors: CharacterVectors) -> None:
         self._vectors, self._window = vectors, artifact.meta["network"]["window"]
-        with seeded(0):  # making layers draws from torch's generator
+        with seeded(0, "cpu"):  # making layers draws from torch's generator
             classes = len(artifact.meta["labels"]["classes"])
             self._network = DeepNetwork(self._table(vectors.alphabet[:0]), self._window, classes).eval()
         set_weights(self._network, part("network", artifact.arrays), strict=False)

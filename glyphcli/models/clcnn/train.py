@@ -53,7 +53,7 @@ def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table:
 
     classes, validation = len(task.tree.classes), task.threshold_rows()
     network: nn.Module
-    with seeded(settings.seed):
+    with seeded(settings.seed, run.device):
         if settings.arch == "wide":
             recipe = _wide_recipe(points, settings)
             network = WideNetwork(data.table(trainable=learned), _FILTERS, [classes], dropout=0.0)

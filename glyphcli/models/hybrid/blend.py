@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from glyphcli.artifacts import Arrays
+from glyphcli.corpus.ragged import sample_rows
 from glyphcli.models.decision import probabilities, row_maxima
 
 # Of the terms in `_terms`, without the network and with it.
@@ -56,7 +57,7 @@ def fit_blend(
 ) -> np.ndarray:
     from scipy.optimize import minimize  # here, because prediction imports this module
 
-    rows = slice(None, None, targets.size // _MOST_SCORES + 1)
+    rows = sample_rows(len(targets), targets.size / _MOST_SCORES)
     margins, targets, network = margins[rows], targets[rows], None if network is None else network[rows]
     usual = np.array(_USUAL[network is not None])
     pull = np.array(_PULL[: len(usual)])

@@ -41,7 +41,7 @@ def fit_network(
     plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 20.0})
     swap = _swapper(glyphs, data.vectors.alphabet, pick_device(run.device))
     recipe = Recipe(plan, window, batch, wildcard=0.15, smoothing=0.3, augment=swap)
-    with seeded(settings.seed):
+    with seeded(settings.seed, run.device):
         network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.1)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, window)

@@ -13,14 +13,14 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from glyphcli.corpus.ragged import Ragged, row_means
+from glyphcli.corpus.ragged import Ragged, sample_rows
+from glyphcli.models.network.layers import document_logits
 from glyphcli.models.task import class_weights
 from glyphcli.settings import RunOptions
 from glyphcli.training.loop import train
 from glyphcli.training.plan import Curve, Plan
 from glyphcli.training.tensors import pick_device
 
-_SCORING_TOKENS = 16_384
 _WATCHED_TOKENS = 40_000
 _SECOND_STRETCH = 0.15
 _FEWEST_STEPS = 200
@@ -105,35 +105,13 @@ def fit(
     return logits.reshape(len(joining), examples.targets.shape[1]), curve
 
 
-@torch.no_grad()
-def document_logits(network: nn.Module, tokens: Ragged, window: int) -> np.ndarray:
-    """Logits averaged over windows that cover each document."""
-    if not len(tokens):
-        return np.zeros((0, 0), np.float32)
-    device = next(network.parameters()).device
-    windows, rows = tokens.windows(window)
-    logits = []
-    batch = max(_SCORING_TOKENS // window, 1)
-    for first in range(0, len(windows), batch):
-        offsets = torch.tensor(windows.offsets[first : first + batch + 1], device=device)
-        ids = torch.tensor(windows.values[int(offsets[0]) : int(offsets[-1])], dtype=torch.int64, device=device)
-        logits.append(network(ids, offsets - offsets[0]).float().cpu())
-    return row_means(torch.cat(logits).numpy(), rows)
-
-
 def _batch_losses(
     network: nn.Module, examples: Examples, rows: np.ndarray, recipe: Recipe
 ) -> Callable[[int], torch.Tensor]:
     device = next(network.parameters()).device
-    values, offsets, targets, weights = (
-        torch.as_tensor(array, device=device)
-        for array in (
-            examples.tokens.values,
-            examples.tokens.offsets,
-            examples.targets,
-            class_weights(examples.targets),
-        )
-    )
+    arrays = examples.tokens.values, examples.tokens.offsets, examples.targets
+    values, offsets, targets = (torch.as_tensor(array, device=device) for array in arrays)
+    weights = torch.as_tensor(class_weights(examples.targets), device=device) if recipe.balanced else None
     if recipe.repeat_rare:
         rows = np.repeat(rows, _repeats(examples.targets[rows]))
     order = _shuffled(rows, recipe).to(device)
@@ -146,7 +124,7 @@ def _batch_losses(
         if recipe.wildcard:
             ids = ids * (torch.rand(len(ids), device=device) >= recipe.wildcard)
         losses = _losses(network(ids, batch_offsets), targets[chosen], examples.multi_label, recipe.smoothing)
-        return (losses * weights[chosen] if recipe.balanced else losses).mean()
+        return (losses if weights is None else losses * weights[chosen]).mean()
 
     return loss_at
 
@@ -154,7 +132,8 @@ def _batch_losses(
 def _repeats(targets: np.ndarray) -> np.ndarray:
     """Turns an epoch for each row: the root of how far its rarest label falls short of a fair share."""
     shortfall = min(0.02, 1.5 / targets.shape[1]) * len(targets) / np.maximum(targets.sum(axis=0), 1)
-    return (targets * np.sqrt(shortfall, dtype=np.float32)).max(axis=1).round().clip(1).astype(int)
+    turns = np.broadcast_to(np.sqrt(shortfall, dtype=np.float32), targets.shape)
+    return turns.max(axis=1, where=targets, initial=1).round().astype(int)
 
 
 def _shuffled(rows: np.ndarray, recipe: Recipe) -> torch.Tensor:
@@ -188,7 +167,7 @@ def _watcher(network: nn.Module, watched: Examples, window: int) -> Callable[[],
     if not len(watched.tokens):
         return None
     lengths = np.minimum(watched.tokens.lengths, window)
-    rows = np.arange(0, len(lengths), math.ceil((lengths.sum() + 1) / _WATCHED_TOKENS))
+    rows = sample_rows(len(lengths), lengths.sum() / _WATCHED_TOKENS)
     starts = watched.tokens.offsets[rows]
     tokens, targets = (
         watched.tokens.spans(starts, starts + lengths[rows]),

@@ -9,8 +9,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from glyphcli.corpus.ragged import Ragged, row_means
 from glyphcli.models.network.autograd import conv_max, pad
 from glyphcli.models.network.kernels import TAPS
+
+_SCORING_TOKENS = 16_384
 
 
 class TokenTable(nn.Module):
@@ -103,3 +106,19 @@ class DeepNetwork(nn.Module):
         vectors, ids = self.table(ids)
         padded, _ = pad(ids, offsets.diff(), self._window)
         return self.stack(functional.embedding(padded, vectors, padding_idx=0).mT)
+
+
+@torch.no_grad()
+def document_logits(network: nn.Module, tokens: Ragged, window: int) -> np.ndarray:
+    """Logits averaged over windows that cover each document."""
+    if not len(tokens):
+        return np.zeros((0, 0), np.float32)
+    device = next(network.parameters()).device
+    windows, rows = tokens.windows(window)
+    logits = []
+    batch = max(_SCORING_TOKENS // window, 1)
+    for first in range(0, len(windows), batch):
+        offsets = torch.tensor(windows.offsets[first : first + batch + 1], device=device)
+        ids = torch.tensor(windows.values[int(offsets[0]) : int(offsets[-1])], dtype=torch.int64, device=device)
+        logits.append(network(ids, offsets - offsets[0]).float().cpu())
+    return row_means(torch.cat(logits).numpy(), rows)

@@ -23,7 +23,7 @@ class TitleModel(Model):
 
     def _score(self, texts: list[str]) -> np.ndarray:
         words, tokens = numbered(self.tokenizer.split(texts))
-        rows = self._vectors.rows_of(words)
+        rows = self._vectors.find(words)
         projections, slots = self._known.lookup(rows[rows >= 0])
         # Unknown words are endless, so their projections are not kept.
         unknown = np.flatnonzero(rows < 0)

@@ -67,7 +67,7 @@ def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs
         joining = validation
         if level < deepest:  # validation rows must stay unseen until the last level has scored them
             examples, joining = examples.take(np.flatnonzero(~validation)), validation[~validation]
-        with seeded(settings.seed + level):
+        with seeded(settings.seed + level, run.device):
             table = TokenTable(shared["table.vectors"], trainable=True)
             network = WideNetwork(table, FILTERS, [*HIDDEN, len(tree.classes)], DROPOUT, WIDTHS)
             set_weights(network, shared, strict=False)
