@@ -70,6 +70,11 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
+def as_spreadsheet(header: Sequence[object], rows: Iterable[Sequence[object]] = ()) -> str:
+    """The start of a CSV file. Without the byte-order mark, Excel reads UTF-8 as the local code page."""
+    return "\ufeff" + as_csv([header, *rows])
+
+
 def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", printable(text))
 

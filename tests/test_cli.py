@@ -54,6 +54,13 @@ def test_shell_completion():
         (["render", "--chars", "jsi"], "Did you mean 'jis'"),
         (["predict", CORPUS], "looks like a corpus"),
         (["eval", CORPUS, "-o", "scores.xlsx"], "writes no .xlsx"),
+        (["eval", CORPUS, "-o", "scores.pdf"], "writes no .pdf"),
+        (["explain", CORPUS, "雨", "-o", "why.svg"], "Use one of: .txt, .json, .png"),
+        (["predict", CORPUS, "-o", "labels.json"], "Use one of: .txt, .jsonl, .csv"),
+        (["check", CORPUS, "-o", "findings.html"], "writes no .html"),
+        (["render", "--sheet", "sheet.jpg"], "writes no .jpg"),
+        (["predict", "model.npz", "明日は雨"], "echo TEXT | glyph predict model.npz"),
+        (["render", "--font", "IPAexGothik"], "Similar names: IPAexGothic"),
         (["eval"], "no model in artifacts"),
     ],
 )
@@ -84,6 +91,16 @@ def test_eval_refuses_a_changed_corpus():
     model = train("char-svm", shutil.copy(CORPUS, "corpus.tsv"), "model.npz")
     write_rows("corpus.tsv", read_rows(CORPUS)[1:])
     assert "has changed" in refused("eval", model)
+
+
+def test_an_outputs_extension_picks_its_form(trained):
+    glyph("eval", trained("fast"), "--data", CORPUS, "-o", "scores.csv")
+    (row,) = csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines())
+    assert row["rows"] == "480" and float(row["accuracy"]) > 90
+    glyph("inspect", "neighbours", "一", "-o", "neighbours.md")
+    assert "| --- |" in Path("neighbours.md").read_text("utf-8")
+    glyph("eval", trained("fast"), "--report", "json", "-o", "named.md")
+    assert Path("named.md").read_text("utf-8").startswith("[")
 
 
 def test_reports_and_fail_under(trained):

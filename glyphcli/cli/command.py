@@ -8,7 +8,7 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any, get_origin
@@ -16,9 +16,10 @@ from typing import Annotated, Any, get_origin
 import typer
 
 from glyphcli import console
-from glyphcli.errors import require, suggest
+from glyphcli.errors import GlyphError, require, suggest
 from glyphcli.files import write_text
 from glyphcli.options import Options, flag_of, read_yaml
+from glyphcli.tables import Table, as_markdown, as_terminal
 
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
 Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an input is left out.")]
@@ -29,6 +30,17 @@ Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's 
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
 ARTIFACTS = Path("artifacts")
+# What an extension promises of a file. Any other extension gets the command's default form.
+_FORMS = {
+    ".md": "markdown",
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".csv": "csv",
+    ".png": "png",
+}
+_NEVER_WRITTEN = (".xlsx", ".xls", ".parquet", ".pdf", ".docx", ".jpg", ".jpeg", ".svg", ".gif")
 
 
 def register(app: typer.Typer, *functions: Callable[..., None]) -> None:
@@ -53,16 +65,18 @@ def emit(text: str, output: Path | None) -> None:
         write_text(output, text)
 
 
+def emit_tables(tables: Iterable[Table], form: str, output: Path | None) -> None:
+    emit(as_markdown(tables) if form == "markdown" else as_terminal(tables, styled=not output), output)
+
+
 def form_of(given: str | None, output: Path | None, default: str, *others: str) -> str:
     """The form that was asked for, else the one that the output's extension names, else the default."""
-    suffix = output.suffix.lower()[1:] if output else ""
-    require(suffix not in ("xlsx", "xls", "parquet"), f"glyph writes no .{suffix} files. Name a .csv file.")
-    named = {"md": "markdown", "htm": "html"}.get(suffix, suffix)
-    return given or (named if named in others else default)
-
-
-def is_picture(output: Path) -> bool:
-    return output.suffix.lower() == ".png"
+    suffix = output.suffix.lower() if output else ""
+    named, forms = _FORMS.get(suffix, default), (default, *others)
+    if suffix in _NEVER_WRITTEN or not (given or named in forms):
+        choices = (next((each for each in _FORMS if _FORMS[each] == form), ".txt") for form in forms)
+        raise GlyphError(f"{output}: this command writes no {suffix} files. Use one of: {', '.join(choices)}.")
+    return given or named
 
 
 def _expanded(function: Callable[..., None]) -> Callable[..., None]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import CorpusArgument, Output, emit
+from glyphcli.cli.command import CorpusArgument, Output, emit_tables, form_of
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.files import check_output
 
@@ -20,10 +20,10 @@ def check(
 
     Example: glyph check corpus.tsv test.tsv
     """
-    from glyphcli import tables
     from glyphcli.corpus.reader import read_corpus
     from glyphcli.evaluation.checks.report import check_corpus
 
+    form = form_of(None, output, "table", "markdown")
     check_output(output, [corpus, test])
     findings = check_corpus(read_corpus(corpus, read), read_corpus(test, read) if test else None)
-    emit(tables.as_terminal(findings, styled=not output), output)
+    emit_tables(findings, form, output)

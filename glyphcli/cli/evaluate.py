@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, form_of, is_picture
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, form_of
 from glyphcli.console import printable
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
@@ -23,7 +23,7 @@ def eval_(
     data: Annotated[
         list[Path] | None, typer.Option(help="A corpus to score on, not the held-out rows. Repeatable.")
     ] = None,
-    report: Annotated[Literal["table", "json", "markdown", "html"] | None, typer.Option(help=_FORM_HELP)] = None,
+    report: Annotated[Literal["table", "json", "markdown", "html", "csv"] | None, typer.Option(help=_FORM_HELP)] = None,
     per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
     fail_under: Annotated[
         float | None,
@@ -42,7 +42,7 @@ def eval_(
     from glyphcli.evaluation import report as reports
     from glyphcli.evaluation.evaluate import evaluate_files
 
-    form = form_of(report, output, "table", "json", "markdown", "html")
+    form = form_of(report, output, "table", "json", "markdown", "html", "csv")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])
@@ -50,6 +50,9 @@ def eval_(
     check_output(output, {Path(result.corpus.path) for result in results})
     if form == "json":
         text = reports.as_json(results)
+    elif form == "csv":
+        summary = reports.summary_table(results)
+        text = tables.as_spreadsheet(summary.header, summary.rows)
     elif form == "html":
         from glyphcli.evaluation.html import as_html
 
@@ -85,13 +88,14 @@ def explain(
     from glyphcli.evaluation import explanation, explanation_view
     from glyphcli.models.loading import load
 
+    form = form_of("json" if json_ else format_, output, "text", "json", "png")
     check_output(output, [model])
     if text == "-":
         text = "\n".join(line for lines in read_lines("-") for line in lines)
     result = explanation.explain(load(model), text, label)
-    if json_ or form_of(format_, output, "text", "json") == "json":
+    if form == "json":
         emit(result.as_json(), output)
-    elif output and is_picture(output):
+    elif output and form == "png":
         explanation_view.save_picture(result, output)
     else:
         emit(explanation_view.as_terminal(result, styled=not output), output)
@@ -122,6 +126,7 @@ def compare(
     from glyphcli.evaluation.experiments import plan, running, summary
 
     form = form_of(report, output, "table", "markdown", "csv", "json")
+    form_of(None, plot, "png")
     planned = plan.load_experiment(experiment, data_dir, read)
     plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
     for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):

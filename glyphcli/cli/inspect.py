@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Workdir, emit, is_picture
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Workdir, emit_tables, form_of
 from glyphcli.cli.prepare import Glyphs
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
@@ -28,12 +28,11 @@ def neighbours(
 
     Example: glyph inspect neighbours 一ロ悔
     """
-    from glyphcli import tables
     from glyphcli.evaluation.inspection.neighbours import neighbour_table
 
     require(characters, "Give at least one character.")
     check_output(output, [cae])
-    emit(tables.as_terminal([neighbour_table(characters, cae, top)], styled=not output), output)
+    emit_tables([neighbour_table(characters, cae, top)], form_of(None, output, "table", "markdown"), output)
 
 
 def morph(
@@ -49,6 +48,7 @@ def morph(
     Example: glyph inspect morph 悔海 -o morph.png
     """
     cae, output = _decoder(cae, output, workdir), output or workdir / "morph.png"
+    form_of(None, output, "png")
     check_output(output, [cae])
     from glyphcli.evaluation.inspection import decoding
 
@@ -68,6 +68,7 @@ def reconstruct(
     Example: glyph inspect reconstruct 鬱あA -o reconstruct.png
     """
     cae, output = _decoder(cae, output, workdir), output or workdir / "reconstruct.png"
+    form_of(None, output, "png")
     check_output(output, [cae, glyphs])
     require(len(characters) <= 100, "Give at most 100 characters.")
     from glyphcli.evaluation.inspection import decoding
@@ -87,15 +88,15 @@ def filters(
 
     Example: glyph inspect filters model.pt
     """
-    from glyphcli import tables
     from glyphcli.evaluation.inspection.filters import inspect_filters
 
+    form = form_of(None, output, "table", "markdown", "png")
     check_output(output, [model, data])
     found = inspect_filters(model, data, read, top)
-    if output and is_picture(output):
+    if output and form == "png":
         found.save_picture(output)
     else:
-        emit(tables.as_terminal(found.tables(), styled=not output), output)
+        emit_tables(found.tables(), form, output)
 
 
 def model(
@@ -108,18 +109,19 @@ def model(
 
     Example: glyph inspect model a.pt b.pt --plot curves.png
     """
-    from glyphcli import tables
     from glyphcli.artifacts import load_artifact
     from glyphcli.evaluation.inspection.summary import describe, plot_curves
 
-    if output and is_picture(output):
+    form = form_of(None, output, "table", "markdown", "png")
+    form_of(None, plot, "png")
+    if form == "png":
         plot, output = output, None
     for path in (output, plot):
         check_output(path, artifacts)
     loaded = {path: load_artifact(path) for path in artifacts}
     curves = {str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")}
     require(curves or not plot, "None of these has a learning curve; only networks do. Leave the picture out.")
-    emit(tables.as_terminal([describe(*pair) for pair in loaded.items()], styled=not output), output)
+    emit_tables([describe(*pair) for pair in loaded.items()], form, output)
     if curves and (plot or not output):
         plot = plot or workdir / "curves.png"
         plot_curves(curves, plot)

@@ -1,5 +1,6 @@
 """The command that labels new text."""
 
+import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -34,9 +35,15 @@ def predict(
     from glyphcli.models.loading import load
     from glyphcli.prediction import partitions, rows
 
+    form = form_of(format_, output, "tsv", "jsonl", "csv")
+    require(
+        str(file) == "-" or os.path.lexists(file),
+        f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
+        f"echo TEXT | glyph predict {model}",
+    )
     check_output(output, [model, file])
     loaded = load(model)
-    job = rows.Job(loaded, read, decision, form_of(format_, output, "tsv", "jsonl", "csv"))
+    job = rows.Job(loaded, read, decision, form)
     if parts := partitions.parquet_partitions(file):
         chunks = partitions.predict_partitions(job, parts, dask)
     else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Workdir
+from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Workdir, form_of
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
@@ -45,13 +45,16 @@ def render(
     inputs = [*(face.path for face in faces), *map(Path, sets)]
     step = Step(output, workdir, inputs)
     if sheet:
+        form_of(None, sheet, "png")
         check_output(sheet, [*inputs, output])
     covered = set().union(*(face.coverage for face in faces))
     glyphs, missing = images.render(charsets.choose(sets, covered, read), faces)
     require(len(glyphs.images), "The fonts have none of these characters. Add another --font.")
     note(f"Drew {len(glyphs.images):,} characters with {', '.join(glyphs.fonts)}.")
+    if not chars:
+        note("That is the Japanese set. For Chinese or Korean, give --chars gb2312, big5, ksx1001 or all.")
     if missing:
-        examples = "".join(map(chr, missing[:20]))
+        examples = " ".join(f"U+{point:04X} ({chr(point)})" for point in missing[:8])
         note(f"{len(missing):,} are missing from the fonts and were left out, such as {examples}. Add a --font.")
     if sheet:
         glyphs.save_sheet(sheet)

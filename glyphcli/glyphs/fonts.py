@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -75,17 +76,21 @@ def _find_family(family: str) -> tuple[Path, int]:
     from PIL import ImageFont
 
     matches: list[tuple[bool, int, Path, int]] = []
+    families = set()
     for path in _installed():
         for index in range(64):
             try:
                 name, style = ImageFont.truetype(path, index=index).getname()
             except OSError:
                 break
+            families.add(f"{name}")
             if family.casefold() in (f"{name}".casefold(), f"{name} {style}".casefold()):
                 matches.append((style not in ("Regular", "Book"), len(matches), path, index))
     if not matches:
+        close = get_close_matches(family, families, 5, 0.8)
+        similar = f"Similar names: {', '.join(close)}. " if close else ""
         raise GlyphError(
-            f"No font named {family} in {DROP_IN_FOLDER}/ or the system's font folders. "
+            f"No font named {family} in {DROP_IN_FOLDER}/ or the system's font folders. {similar}"
             f"Give its path, put it in {DROP_IN_FOLDER}/, or use ipaexg.ttf, which comes with glyph."
         )
     return min(matches)[2:]

@@ -14,7 +14,7 @@ from glyphcli.corpus.reader import is_table, read_lines, stream_corpus
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.settings import DecisionOptions
-from glyphcli.tables import as_csv
+from glyphcli.tables import as_csv, as_spreadsheet
 
 # Rows × classes scored at once.
 _SCORES_AT_ONCE = 2_000_000
@@ -31,8 +31,7 @@ class Job:
         size = _SCORES_AT_ONCE // len(self.model.classes_)
         for texts, ids in self._batches(path, as_corpus):
             if header and self.format == "csv":
-                # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-                yield "\ufeff" + as_csv([["id"] * (ids is not None) + ["label", "score"]])
+                yield as_spreadsheet(["id"] * (ids is not None) + ["label", "score"])
                 header = False
             for first in range(0, len(texts), size):
                 decisions = self.model.decide(texts[first : first + size], self.decision)

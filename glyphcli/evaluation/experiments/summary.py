@@ -58,7 +58,7 @@ def render(rows: list[Row], form: str, *, styled: bool) -> str:
             return json.dumps(records, ensure_ascii=False, indent=2, default=str) + "\n"
         header = list(dict.fromkeys(key for record in records for key in record))
         cells = (["" if record.get(key) is None else record[key] for key in header] for record in records)
-        return "\ufeff" + tables.as_csv([header, *cells])
+        return tables.as_spreadsheet(header, cells)
     shown = [_table(rivals) for rivals in by_test(rows)]
     return tables.as_markdown(shown) if form == "markdown" else tables.as_terminal(shown, styled=styled)
 
@@ -143,5 +143,5 @@ def _verdict(rows: list[Row]) -> str:
     best = next(row for row in rows if row.p_value is None)
     close = [row.method for row in rows if row.p_value is not None and row.p_value >= _SIGNIFICANT]
     if close:
-        return f"The lead of {best.method} over {', '.join(close)} may be chance (paired t-test, p ≥ {_SIGNIFICANT})."
+        return f"Any lead of {best.method} over {', '.join(close)} may be chance (paired t-test, p ≥ {_SIGNIFICANT})."
     return f"The lead of {best.method} is real (paired t-test, p < {_SIGNIFICANT})."
