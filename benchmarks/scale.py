@@ -12,6 +12,7 @@ from benchmarks.harness import Bench, Cost, glyph, python, show
 from glyphcli.settings import BaselineMethod
 
 CORPORA, TIMES = ("wikizh", "news"), (1, 10)
+SAMPLE = Path(__file__).resolve().parent.parent / "samples/corpus.tsv"
 # One character in so many is replaced in the added rows, so that the vocabulary grows as a real corpus's does.
 NOISE = 50
 READ = "import sys, glyphcli; corpus = glyphcli.read_corpus(sys.argv[1]);"
@@ -109,8 +110,9 @@ def measure(title: str, columns: dict[str, Commands]) -> None:
 
 
 def run(bench: Bench) -> None:
-    bench.train("train", "aspects/train", "warm.npz", "--epochs", 1)  # numba compiles once, after installing
     with tempfile.TemporaryDirectory(dir=bench.work) as scratch:
+        for command in corpus_commands(SAMPLE, Path(scratch), Path(scratch)).values():
+            command()  # untimed: numba compiles once, after installing
         folders = {(corpus, times): Path(scratch, f"{corpus}{times}") for corpus in CORPORA for times in TIMES}
         columns = {}
         for (corpus, times), folder in folders.items():
