@@ -18,7 +18,7 @@ from glyphcli.settings import BaselineSettings
 WINDOW = 1_000
 # An SVM gives margins, not probabilities. This spreads them over a plausible range, uncalibrated.
 _LOGITS_A_MARGIN = 4.0
-# Terms × classes. A softmax is fitted by L-BFGS, which holds some thirty copies of its weights.
+# Terms × classes. L-BFGS holds some thirty copies of a softmax's weights.
 _MOST_WEIGHTS, _MOST_SOFTMAX_WEIGHTS = 100_000_000, 10_000_000
 
 
@@ -67,4 +67,7 @@ def _svm(rows: int, settings: BaselineSettings) -> Any:
 
 
 def _logistic(rows: int, settings: BaselineSettings) -> Any:
-    return LogisticRegression(C=settings.c or float(np.clip(200_000 / rows, 3, 100)), max_iter=200)
+    # On sparse features SAG takes a tenth of L-BFGS's time or less, but its step size ignores row weights.
+    by_sag = settings.method.endswith("tfidf") and not settings.balanced
+    solver = {"solver": "sag", "tol": 0.01, "random_state": settings.seed} if by_sag else {}
+    return LogisticRegression(C=settings.c or float(np.clip(200_000 / rows, 3, 100)), max_iter=200, **solver)
