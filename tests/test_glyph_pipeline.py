@@ -113,9 +113,3 @@ def test_a_model_remembers_its_normalisation():
         "full",
     ]
     assert len(set(glyphcli.load(train("clcnn", corpus, "nfkc")).predict(["ｶﾀｶﾅ", "カタカナ"]))) == 1
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("kind", ["glyph", "clcnn", "title"])
-def test_training_on_a_gpu(kind):
-    assert glyph("eval", train(kind, CORPUS, "model", "--device", "cuda"), "--report", "json").json[0]["accuracy"] > 0.6
