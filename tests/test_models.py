@@ -1,6 +1,7 @@
 """What every kind of model promises."""
 
 import pickle
+import unicodedata
 
 import numpy as np
 import pytest
@@ -123,3 +124,16 @@ def test_a_class_that_is_also_a_listed_parent_keeps_a_training_row(trained):
     rows[held] = ("all", rows[held][1])
     model = train("char-svm", write_rows("parents.tsv", rows), "model")
     assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.7
+
+
+@pytest.mark.parametrize(("first", "other"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_label_is_one_class_however_it_is_composed(first, other):
+    names = {"sports": "ポスト/スポーツ", "weather": "ポスト/날씨"}
+    rows = [(names[label], text) for label, text in read_rows(CORPUS) if label in names]
+    saved, resaved = ([(unicodedata.normalize(form, label), text) for label, text in rows] for form in (first, other))
+    model = train("fast", write_rows("mixed.tsv", saved[:1] + resaved[1:]), "model.npz")
+    assert [label.split("/")[0] for label in glyphcli.load(model).tree.classes] == [saved[0][0].split("/")[0]] * 2
+    for test in (saved, resaved):
+        assert (
+            glyph("eval", model, "--data", write_rows("test.tsv", test), "--report", "json").json[0]["accuracy"] > 0.95
+        )

@@ -1,5 +1,6 @@
 """A corpus in memory."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -44,6 +45,20 @@ class Corpus:
         """What an artifact records of its corpus."""
         path = self.path if self.path in ("", "-") else str(Path(self.path).resolve())
         return {"path": path, "sha256": self.sha256, "options": asdict(self.options)}
+
+    def with_one_spelling(self, known: Iterable[str] = ()) -> "Corpus":
+        """Each label as `known` or its first row spells it: macOS saves `ポ` as `ホ` and a combining mark."""
+        separator = self.options.level_separator
+        first: dict[str, str] = {}
+
+        def respelled(label: str) -> str:
+            levels = label.split(separator) if separator else [label]
+            return separator.join(first.setdefault(unicodedata.normalize("NFC", level), level) for level in levels)
+
+        for label in known:
+            respelled(label)
+        rows = {row: tuple(dict.fromkeys(map(respelled, row))) for row in dict.fromkeys(self.labels)}
+        return replace(self, labels=[rows[row] for row in self.labels])
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         chosen = [int(row) for row in rows]

@@ -31,7 +31,7 @@ def read_corpus(path: str | Path, options: ReadOptions = _DEFAULTS, *, labelled:
                 values.extend(getattr(batch, column))
         # Workbooks and Parquet store a repeated text once, so their size on disk proves nothing.
         check_size(corpus.name, size := size + sum(map(len, batch.texts)), len(corpus))
-    return replace(corpus, layout=batch.layout)
+    return replace(corpus, layout=batch.layout).with_one_spelling()
 
 
 def stream_corpus(path: str | Path, options: ReadOptions = _DEFAULTS) -> Iterator[Corpus]:

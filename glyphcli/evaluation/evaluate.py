@@ -48,6 +48,7 @@ class Evaluation:
 
 def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str) -> Evaluation:
     require(len(corpus), f"{corpus.name} has no rows to score.")
+    corpus = corpus.with_one_spelling(model.tree.classes)
     known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
     if unknown := sorted({label for row in set(corpus.labels) for label in row} - known):
         message = f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
