@@ -1,10 +1,13 @@
 """`glyph train` and its predictions beside scikit-learn and fastText."""
 
 import statistics
+from functools import partial
 
 import glyphcli
 from benchmarks import peers
-from benchmarks.harness import Bench, Cost, glyph, median_seconds, python, show
+from benchmarks.harness import Bench, Cost, glyph, median_seconds, python, seconds_of, show
+
+CORPORA = ("news", "wikizh", "intents")
 
 
 def training_costs(bench: Bench, corpus: str) -> dict[str, Cost]:
@@ -15,32 +18,34 @@ def training_costs(bench: Bench, corpus: str) -> dict[str, Cost]:
     return costs
 
 
+def prediction_rates(bench: Bench, corpus: str) -> list[str]:
+    texts, _ = peers.read(bench.file(f"{corpus}/test"))
+    model = bench.work / f"{corpus}.npz"
+    rivals = glyphcli.load(model).predict, peers.train_fasttext(bench.file(f"{corpus}/train"))
+    ours, theirs = (sum(map(len, texts)) / median_seconds(partial(call, texts), 41) / 1e6 for call in rivals)
+    alone = (statistics.median(seconds_of(partial(call, [text])) for text in texts[:500]) for call in rivals)
+    return [
+        corpus,
+        f"{ours:.1f}",
+        f"{theirs:.1f}",
+        f"{ours / theirs:.1f}×",
+        " / ".join(f"{seconds * 1e3:.3f}" for seconds in alone),
+        f"{model.stat().st_size / 1e6:.1f}",
+    ]
+
+
 def run(bench: Bench) -> None:
     bench.train("train", "aspects/train", "warm.npz", "--epochs", 1)  # numba compiles once, after installing
-    costs = {corpus: training_costs(bench, corpus) for corpus in ("news", "wikizh")}
+    costs = {corpus: training_costs(bench, corpus) for corpus in CORPORA}
     rows = [[name, *(each[name] for each in costs.values())] for name in costs["news"]]
     show("Training, whole process", ["method", *costs], rows)
-
-    rows, model = [], bench.work / "news.npz"
-    for corpus, path in (("news", model), ("intents", bench.train("train", "intents/train", "intents.npz")[0])):
-        texts, _ = peers.read(bench.file(f"{corpus}/test"))
-        rivals = glyphcli.load(path).predict, peers.train_fasttext(bench.file(f"{corpus}/train"))
-        ours, theirs = (sum(map(len, texts)) / median_seconds(lambda p=p, t=texts: p(t), 9) / 1e6 for p in rivals)
-        rows.append(
-            [
-                corpus,
-                f"{ours:.1f}",
-                f"{theirs:.1f}",
-                f"{ours / theirs:.1f}×",
-                f"{path.stat().st_size / 1e6:.1f}",
-            ]
-        )
     show(
         "Prediction from Python, M characters a second",
-        ["corpus", "glyph", "fastText", "ratio", "model, MB"],
-        rows,
+        ["corpus", "glyph", "fastText", "ratio", "one text a call, ms", "model, MB"],
+        [prediction_rates(bench, corpus) for corpus in CORPORA],
     )
 
+    model = bench.work / "news.npz"
     article = peers.read(bench.file("news/test"))[0][0]
     starts = {
         "glyph predict, one sentence": lambda: glyph("predict", model, stdin=f"{article[:40]}\n"),

@@ -92,8 +92,11 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None 
     workers = min(thread_count(), len(items), most or len(items))
     if workers < 2 or getattr(_state, "interpreted", False):
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(workers)
+    # The caller works too, from the far end. If it only waited, a short job's new threads might share one core.
+    pool = ThreadPoolExecutor(workers - 1)
     try:
-        return list(pool.map(function, items))
+        futures = [pool.submit(function, item) for item in items]
+        own = {nth: function(items[nth]) for nth in reversed(range(len(items))) if futures[nth].cancel()}
+        return [own[nth] if nth in own else future.result() for nth, future in enumerate(futures)]
     finally:
         pool.shutdown(cancel_futures=True)

@@ -53,7 +53,7 @@ class Model(ABC):
         threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
         chunks = list(in_batches(texts, _CHUNK_CHARACTERS, threads=threads))
         with small_job(work / self._interpretable_characters):
-            scores = thread_map(self._score, chunks) if threads > 1 else list(map(self._score, chunks))
+            scores = thread_map(self._score, chunks, most=threads)
         return np.concatenate(scores).astype(np.float32, copy=False)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
