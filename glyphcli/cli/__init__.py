@@ -7,6 +7,7 @@ import io
 import os
 import signal
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -16,15 +17,15 @@ from glyphcli.cli import data, evaluate, inspect, predict, prepare, train
 from glyphcli.cli.command import Quiet, Threads, apply_common, register
 from glyphcli.errors import GlyphError
 
-_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True, "pretty_exceptions_enable": False}
-app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}, **_PLAIN)  # type: ignore[arg-type]
+_group = partial(typer.Typer, rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
+app = _group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 register(
     app,
     *(train.train, predict.predict, evaluate.eval_, evaluate.explain, data.check, evaluate.compare),
     *(prepare.render, prepare.train_cae, prepare.embed, train.train_clcnn),
     *(prepare.train_vectors, train.train_title, train.baseline),
 )
-inspect_app = typer.Typer(help="Look inside codes and models.", **_PLAIN)  # type: ignore[arg-type]
+inspect_app = _group()
 register(inspect_app, inspect.neighbours, inspect.morph, inspect.reconstruct, inspect.filters, inspect.model)
 app.add_typer(inspect_app, name="inspect")
 
@@ -50,6 +51,11 @@ def _glyph(
     """
     console.set_verbose(True)
     apply_common(quiet, threads)
+
+
+@inspect_app.callback()
+def _inspect() -> None:
+    """Look inside codes and models."""
 
 
 def main() -> None:
