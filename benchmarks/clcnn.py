@@ -7,7 +7,7 @@ import glyphcli
 from benchmarks.harness import Bench, median_seconds, seconds_of, show
 from glyphcli.glyphs.codes import load_codes
 from glyphcli.models.clcnn.train import train_clcnn
-from glyphcli.models.network.layers import DeepNetwork, TokenTable
+from glyphcli.nn.layers import DeepNetwork, TokenTable
 from glyphcli.settings import ClcnnSettings, RunOptions
 from glyphcli.tables import percent
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from glyphcli.errors import GlyphError
 
 if TYPE_CHECKING:
-    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus
     from glyphcli.models.estimator import GlyphClassifier
     from glyphcli.models.loading import load
 
@@ -19,7 +19,7 @@ __all__ = ["GlyphClassifier", "GlyphError", "load", "read_corpus"]
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Imported on first use, so that `glyph --help` loads neither NumPy nor scikit-learn.
-_HOMES = {"GlyphClassifier": "models.estimator", "load": "models.loading", "read_corpus": "corpus.reader"}
+_HOMES = {"GlyphClassifier": "models.estimator", "load": "models.loading", "read_corpus": "corpus.files.loading"}
 
 
 def __getattr__(name: str) -> Any:

@@ -59,7 +59,7 @@ class Artifact:
 
 def load_artifact(path: Path, *kinds: str) -> Artifact:
     """Read an artifact, which must be one of `kinds` if any are given."""
-    with reading(path):
+    with blaming(path):
         contents = _open(path)
         meta = _header(contents)
         kind, version = meta.pop("kind"), meta["format_version"]
@@ -75,14 +75,14 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
 def read_header(path: Path) -> dict[str, Any] | None:
     """The header alone, with its `kind`, or None for a file that is no readable artifact."""
     try:
-        with reading(path):
+        with blaming(path):
             return _header(_open(path, verify=False))
     except GlyphError:
         return None
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def blaming(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong while making sense of `path` into one message."""
     try:
         yield

@@ -12,7 +12,7 @@ from distributed import LocalCluster
 from PIL import Image
 
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.evaluation.experiments import plan
+from glyphcli.experiments import plan
 
 EXPERIMENT = """
 corpora:

@@ -10,8 +10,8 @@ from conftest import CORPUS, TOPICS, glyph, process
 
 import glyphcli
 from glyphcli.artifacts import load_artifact
-from glyphcli.models.network.autograd import conv_max
-from glyphcli.training.adam import Adam
+from glyphcli.nn.autograd import conv_max
+from glyphcli.nn.training.adam import Adam
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

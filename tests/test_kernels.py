@@ -13,15 +13,15 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import code_points, joins_previous, normalise
 from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
-from glyphcli.models.network.autograd import conv_max, conv_max_padded
-from glyphcli.models.network.layers import TokenTable, WideNetwork, document_logits
-from glyphcli.models.network.scorer import WideScorer
-from glyphcli.training.tensors import weights_of
+from glyphcli.nn.autograd import conv_max, conv_max_padded
+from glyphcli.nn.layers import TokenTable, WideNetwork, document_logits
+from glyphcli.nn.scorer import WideScorer
+from glyphcli.nn.training.tensors import weights_of
+from glyphcli.text.normalising import code_points, joins_previous, normalise
+from glyphcli.text.ragged import Ragged
 
 LENGTHS = st.lists(st.integers(0, 40), min_size=1, max_size=9)
 TRICKY = "ｶﾞﾊﾟか\u3099e\u0301\u0323㍿…ㄱㅏᄀ\u1161\u11a8가ΣİＡ\x00\ud800😀\u200d\ufe0f \n"

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 import glyphcli
 from glyphcli.artifacts import load_artifact, unpack_strings
-from glyphcli.corpus.batches import in_batches, work_of
-from glyphcli.corpus.ragged import sample_rows
-from glyphcli.corpus.reader import stream_corpus
+from glyphcli.corpus.files.loading import stream_corpus
 from glyphcli.models.baselines import features, linear
 from glyphcli.models.baselines.character_counts import CharacterCounter
+from glyphcli.text.batches import in_batches, work_of
+from glyphcli.text.ragged import sample_rows
 from glyphcli.words.tokenizer import numbered
 
 TEXTS = [text for _, text in read_rows(CORPUS)]

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from glyphcli import console
-from glyphcli.corpus import source
+from glyphcli.corpus.files import source
+from glyphcli.corpus.files.loading import is_table, read_corpus, read_lines, stream_corpus
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.reader import is_table, read_corpus, read_lines, stream_corpus
 from glyphcli.errors import GlyphError
 
 ROWS = [
@@ -343,7 +343,7 @@ def test_pipe_yields_each_line_as_it_arrives(monkeypatch):
 
 def test_import_is_light():
     heavy = "{'numpy', 'pyarrow', 'openpyxl', 'chardet'}"
-    code = f"import sys, glyphcli.corpus.reader; assert not {heavy} & set(sys.modules)"
+    code = f"import sys, glyphcli.corpus.files.loading; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glyphcli.corpus.files.loading import read_corpus, read_lines, stream_corpus
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.reader import read_corpus, read_lines, stream_corpus
 from glyphcli.errors import GlyphError
 
 HEADER = ("label", "text")

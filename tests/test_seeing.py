@@ -9,7 +9,7 @@ from conftest import CORPUS, SAMPLES, TOPICS, TRAINERS, glyph, read_rows, refuse
 from PIL import Image
 
 import glyphcli
-from glyphcli.evaluation.explanation import explain
+from glyphcli.inspection.explanation import explain
 
 # Matplotlib warns when it draws a character as a box.
 pytestmark = pytest.mark.filterwarnings("error:Glyph .* missing from")

@@ -12,7 +12,7 @@ from glyphcli.files import check_output
 
 def check(
     corpus: CorpusArgument,
-    read: ReadOptions,
+    read_options: ReadOptions,
     test: Annotated[Path | None, typer.Argument(help="A test file to compare it with.")] = None,
     output: Output = None,
 ) -> None:
@@ -20,10 +20,10 @@ def check(
 
     Example: glyph check corpus.tsv test.tsv
     """
-    from glyphcli.corpus.reader import read_corpus
-    from glyphcli.evaluation.checks.report import check_corpus
+    from glyphcli.checks.report import check_corpus
+    from glyphcli.corpus.files.loading import read_corpus
 
     form = form_of(None, output, "table", "markdown")
     check_output(output, [corpus, test])
-    findings = check_corpus(read_corpus(corpus, read), read_corpus(test, read) if test else None)
+    findings = check_corpus(read_corpus(corpus, read_options), read_corpus(test, read_options) if test else None)
     emit_tables(findings, form, output)

@@ -17,7 +17,7 @@ _FORM_HELP = "By default, what -o's extension says, or a table."
 
 
 def eval_(
-    read: ReadOptions,
+    read_options: ReadOptions,
     decision: DecisionOptions,
     models: Annotated[list[Path] | None, typer.Argument(help="By default, every model in the work folder.")] = None,
     data: Annotated[
@@ -46,7 +46,7 @@ def eval_(
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])
-    results = evaluate_files(models, data or (), read, decision)
+    results = evaluate_files(models, data or (), read_options, decision)
     check_output(output, {Path(result.corpus.path) for result in results})
     if form == "json":
         text = reports.as_json(results)
@@ -54,7 +54,7 @@ def eval_(
         summary = reports.summary_table(results)
         text = tables.as_spreadsheet(summary.header, summary.rows)
     elif form == "html":
-        from glyphcli.evaluation.html import as_html
+        from glyphcli.inspection.html_report import as_html
 
         text = as_html(results)
     else:
@@ -84,8 +84,8 @@ def explain(
 
     Example: glyph explain model.npz '工アコンをつけて'
     """
-    from glyphcli.corpus.reader import read_lines
-    from glyphcli.evaluation import explanation, explanation_view
+    from glyphcli.corpus.files.loading import read_lines
+    from glyphcli.inspection import explanation, explanation_view
     from glyphcli.models.loading import load
 
     form = form_of("json" if json_ else format_, output, "text", "json", "png")
@@ -103,7 +103,7 @@ def explain(
 
 def compare(
     experiment: Annotated[Path, typer.Argument(help="An experiment's YAML file, or a corpus for a quick set.")],
-    read: ReadOptions,
+    read_options: ReadOptions,
     report: Annotated[
         Literal["table", "markdown", "csv", "json"] | None, typer.Option("--report", "--format", help=_FORM_HELP)
     ] = None,
@@ -123,18 +123,18 @@ def compare(
     Example: glyph compare corpus.tsv
     """
     from glyphcli.console import note
-    from glyphcli.evaluation.experiments import plan, running, summary
+    from glyphcli.experiments import plan, running, summary
 
     form = form_of(report, output, "table", "markdown", "csv", "json")
     form_of(None, plot, "png")
-    planned = plan.load_experiment(experiment, data_dir, read)
+    planned = plan.load_experiment(experiment, data_dir, read_options)
     plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
     for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):
         check_output(path, [experiment, *planned.files])
     rows = summary.summarise(running.run_all(planned, workdir / "runs", jobs, dask))
     emit(summary.render(rows, form, styled=not output), output)
     if planned.has_sweep:
-        from glyphcli.evaluation.experiments.sweep import plot_sweep
+        from glyphcli.experiments.sweep import plot_sweep
 
         plot_sweep(rows, plot)
         note(f"Wrote {plot}")

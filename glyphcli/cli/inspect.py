@@ -28,7 +28,7 @@ def neighbours(
 
     Example: glyph inspect neighbours 一ロ悔
     """
-    from glyphcli.evaluation.inspection.neighbours import neighbour_table
+    from glyphcli.inspection.neighbours import neighbour_table
 
     require(characters, "Give at least one character.")
     check_output(output, [cae])
@@ -50,7 +50,7 @@ def morph(
     cae, output = _decoder(cae, output, workdir), output or workdir / "morph.png"
     form_of(None, output, "png")
     check_output(output, [cae])
-    from glyphcli.evaluation.inspection import decoding
+    from glyphcli.inspection import decoding
 
     decoding.morph(cae, "".join(characters), axes, steps, output)
     note(f"Wrote {output}")
@@ -71,7 +71,7 @@ def reconstruct(
     form_of(None, output, "png")
     check_output(output, [cae, glyphs])
     require(len(characters) <= 100, "Give at most 100 characters.")
-    from glyphcli.evaluation.inspection import decoding
+    from glyphcli.inspection import decoding
 
     decoding.reconstruct(cae, glyphs, characters, output)
     note(f"Wrote {output}")
@@ -79,7 +79,7 @@ def reconstruct(
 
 def filters(
     model: ModelArgument,
-    read: ReadOptions,
+    read_options: ReadOptions,
     data: Annotated[Path | None, typer.Option(help="Where to find phrases; by default, the model's corpus.")] = None,
     top: Annotated[int, typer.Option(min=1, help="Filters to list.")] = 20,
     output: Output = None,
@@ -88,11 +88,11 @@ def filters(
 
     Example: glyph inspect filters model.pt
     """
-    from glyphcli.evaluation.inspection.filters import inspect_filters
+    from glyphcli.inspection.filters import inspect_filters
 
     form = form_of(None, output, "table", "markdown", "png")
     check_output(output, [model, data])
-    found = inspect_filters(model, data, read, top)
+    found = inspect_filters(model, data, read_options, top)
     if output and form == "png":
         found.save_picture(output)
     else:
@@ -110,7 +110,7 @@ def model(
     Example: glyph inspect model a.pt b.pt --plot curves.png
     """
     from glyphcli.artifacts import load_artifact
-    from glyphcli.evaluation.inspection.summary import describe, plot_curves
+    from glyphcli.inspection.summary import describe, plot_curves
 
     form = form_of(None, output, "table", "markdown", "png")
     form_of(None, plot, "png")

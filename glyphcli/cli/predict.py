@@ -18,7 +18,7 @@ from glyphcli.settings import DecisionOptions
 def predict(
     model: ModelArgument,
     decision: DecisionOptions,
-    read: ReadOptions,
+    read_options: ReadOptions,
     file: Annotated[Path, typer.Argument(help="Text, a line a document; a corpus; or Parquet partitions.")] = Path("-"),
     format_: Annotated[
         Literal["tsv", "jsonl", "csv"] | None,
@@ -43,7 +43,7 @@ def predict(
     )
     check_output(output, [model, file])
     loaded = load(model)
-    job = rows.Job(loaded, read, decision, form)
+    job = rows.Job(loaded, read_options, decision, form)
     if parts := partitions.parquet_partitions(file):
         chunks = partitions.predict_partitions(job, parts, dask)
     else:

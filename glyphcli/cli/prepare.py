@@ -20,7 +20,7 @@ UserDict = Annotated[Path | None, typer.Option(help="MeCab user dictionary: a wo
 
 
 def render(
-    read: ReadOptions,
+    read_options: ReadOptions,
     font: Annotated[
         list[str] | None,
         typer.Option(help="A font's path or name, with #N for a face. Repeat it for fallbacks."),
@@ -48,7 +48,7 @@ def render(
         form_of(None, sheet, "png")
         check_output(sheet, [*inputs, output])
     covered = set().union(*(face.coverage for face in faces))
-    glyphs, missing = images.render(charsets.choose(sets, covered, read), faces)
+    glyphs, missing = images.render(charsets.choose(sets, covered, read_options), faces)
     require(len(glyphs.images), "The fonts have none of these characters. Add another --font.")
     note(f"Drew {len(glyphs.images):,} characters with {', '.join(glyphs.fonts)}.")
     if not chars:
@@ -76,9 +76,9 @@ def train_cae(
     Example: glyph train-cae --dim 64
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.glyphs.autoencoder import train_autoencoder
     from glyphcli.glyphs.codes import table_alone
     from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+    from glyphcli.nn.autoencoder import train_autoencoder
 
     step = Step(output, workdir, [glyphs])
     if table:
@@ -98,7 +98,7 @@ def train_cae(
 
 def embed(
     corpus: CorpusArgument,
-    read: ReadOptions,
+    read_options: ReadOptions,
     cae: Cae = None,
     normalize: Annotated[Literal["nfkc", "none"], typer.Option(help="Unicode normalisation.")] = "nfkc",
     output: Output = None,
@@ -109,20 +109,22 @@ def embed(
     Example: glyph embed corpus.tsv -o corpus.npz
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus
     from glyphcli.glyphs import embedded
     from glyphcli.glyphs.codes import load_codes
 
     step = Step(output, workdir, [corpus, cae])
-    rows, cae = read_corpus(corpus, read), choose_cae(step, cae)
-    name = artifact_name([corpus], "embedded" if normalize == "nfkc" else "embedded.normalize-none", read, cae=cae)
+    rows, cae = read_corpus(corpus, read_options), choose_cae(step, cae)
+    name = artifact_name(
+        [corpus], "embedded" if normalize == "nfkc" else "embedded.normalize-none", read_options, cae=cae
+    )
     step.save(embedded.embed(rows, load_codes(cae), normalize), name)
 
 
 def train_vectors(
     files: Annotated[list[Path], typer.Argument(help="Plain text, a passage a line, or corpora.")],
     settings: VectorSettings,
-    read: ReadOptions,
+    read_options: ReadOptions,
     user_dict: UserDict = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
@@ -135,8 +137,8 @@ def train_vectors(
     from glyphcli.words import skipgram
 
     step = Step(output, workdir, [*files, user_dict])
-    artifact = skipgram.train_vectors(files, read, settings, user_dict)
-    step.save(artifact, artifact_name(files, "vectors", settings, read, user_dict=user_dict))
+    artifact = skipgram.train_vectors(files, read_options, settings, user_dict)
+    step.save(artifact, artifact_name(files, "vectors", settings, read_options, user_dict=user_dict))
 
 
 def choose_cae(step: "Step", cae: Path | None) -> Path | None:

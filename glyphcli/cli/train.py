@@ -16,7 +16,7 @@ from glyphcli.settings import BaselineSettings, ClcnnSettings, HybridSettings, R
 def train(
     corpus: CorpusArgument,
     settings: HybridSettings,
-    read: ReadOptions,
+    read_options: ReadOptions,
     run: RunOptions,
     cae: Cae = None,
     output: Output = None,
@@ -29,19 +29,19 @@ def train(
     Example: glyph train corpus.tsv -o model.npz
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus
     from glyphcli.models.hybrid.train import train_hybrid
 
     step = Step(output, workdir, [corpus, cae])
-    rows = read_corpus(corpus, read)
-    artifact = train_hybrid(rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), cae)
-    step.save(artifact, artifact_name([corpus], "glyph", settings, read, cae=cae))
+    rows = read_corpus(corpus, read_options)
+    artifact = train_hybrid(rows, settings, step.with_checkpoints(run, rows.sha256, read_options, settings), cae)
+    step.save(artifact, artifact_name([corpus], "glyph", settings, read_options, cae=cae))
 
 
 def train_clcnn(
     corpus: CorpusArgument,
     settings: ClcnnSettings,
-    read: ReadOptions,
+    read_options: ReadOptions,
     run: RunOptions,
     cae: Cae = None,
     glyphs: Glyphs = None,
@@ -55,7 +55,7 @@ def train_clcnn(
     Example: glyph train-clcnn corpus.tsv --wildcard 0.2
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import is_embedded, read_corpus
+    from glyphcli.corpus.files.loading import is_embedded, read_corpus
     from glyphcli.glyphs.embedded import embedded_codes
 
     step = Step(output, workdir, [corpus, cae, glyphs])
@@ -63,7 +63,7 @@ def train_clcnn(
     require(not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out.")
     sized = settings.embedding in ("pca", "lookup") or settings.dim == ClcnnSettings.dim
     require(sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}")
-    rows, table = read_corpus(corpus, read), None
+    rows, table = read_corpus(corpus, read_options), None
     if is_embedded(corpus):
         table, normalize = embedded_codes(corpus)
         settings = settings.normalised_like(normalize, corpus)
@@ -77,14 +77,14 @@ def train_clcnn(
 
     if table is None or cae or settings.embedding != "cae":
         table = clcnn.table_for(settings, cae, glyphs)
-    artifact = clcnn.train_clcnn(rows, settings, step.with_checkpoints(run, rows.sha256, read, settings), table)
-    step.save(artifact, artifact_name([corpus], "clcnn", settings, read, cae=cae, glyphs=glyphs))
+    artifact = clcnn.train_clcnn(rows, settings, step.with_checkpoints(run, rows.sha256, read_options, settings), table)
+    step.save(artifact, artifact_name([corpus], "clcnn", settings, read_options, cae=cae, glyphs=glyphs))
 
 
 def train_title(
     corpus: CorpusArgument,
     settings: TitleSettings,
-    read: ReadOptions,
+    read_options: ReadOptions,
     run: RunOptions,
     vectors: Annotated[Path | None, typer.Option(help="From `glyph train-vectors`, or a .vec or .bin file.")] = None,
     fine_tune: Annotated[Path | None, typer.Option(help="Start from this title model's words and filters.")] = None,
@@ -97,10 +97,10 @@ def train_title(
     Example: glyph train-title topics.tsv --fine-tune coarse.pt
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus
 
     step = Step(output, workdir, [corpus, vectors, fine_tune, user_dict])
-    rows = read_corpus(corpus, read)
+    rows = read_corpus(corpus, read_options)
     if not (vectors or fine_tune):
         vectors = step.previous("vectors")
         note(
@@ -111,16 +111,16 @@ def train_title(
 
     from glyphcli.models.title import train as title
 
-    run = step.with_checkpoints(run, rows.sha256, read, settings)
+    run = step.with_checkpoints(run, rows.sha256, read_options, settings)
     artifact = title.train_title(rows, settings, run, title.TitleInputs(vectors, fine_tune, user_dict))
     inputs = {"vectors": vectors, "fine_tune": fine_tune, "user_dict": user_dict}
-    step.save(artifact, artifact_name([corpus], "title", settings, read, **inputs))
+    step.save(artifact, artifact_name([corpus], "title", settings, read_options, **inputs))
 
 
 def baseline(
     corpus: CorpusArgument,
     settings: BaselineSettings,
-    read: ReadOptions,
+    read_options: ReadOptions,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
@@ -129,9 +129,9 @@ def baseline(
     Example: glyph baseline corpus.tsv --method char-svm
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.reader import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus
     from glyphcli.models.baselines.train import train_baseline
 
     step = Step(output, workdir, [corpus])
-    artifact = train_baseline(read_corpus(corpus, read), settings)
-    step.save(artifact, artifact_name([corpus], settings.method, settings, read))
+    artifact = train_baseline(read_corpus(corpus, read_options), settings)
+    step.save(artifact, artifact_name([corpus], settings.method, settings, read_options))

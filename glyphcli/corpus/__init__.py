@@ -1,1 +1,1 @@
-"""Reading labelled files, label trees, splits, and text as arrays."""
+"""Rows, label trees and splits."""

@@ -12,9 +12,9 @@ import numpy as np
 
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.ragged import rows_of
-from glyphcli.corpus.text import normalised
 from glyphcli.errors import require
+from glyphcli.text.normalising import normalised
+from glyphcli.text.ragged import rows_of
 
 _MOST_VALIDATION_ROWS = 6_000
 _GROUPS_TRIED = 20

@@ -9,9 +9,9 @@ import numpy as np
 
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus, Labels
+from glyphcli.corpus.files.loading import read_corpus
 from glyphcli.corpus.labels import MAX_CLASSES
 from glyphcli.corpus.options import ReadOptions, read_like
-from glyphcli.corpus.reader import read_corpus
 from glyphcli.errors import GlyphError, require
 from glyphcli.evaluation import metrics
 from glyphcli.models.base import Model
@@ -60,7 +60,7 @@ def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name:
 
 
 def evaluate_files(
-    models: Sequence[Path], data: Sequence[Path], read: ReadOptions, options: DecisionOptions
+    models: Sequence[Path], data: Sequence[Path], read_options: ReadOptions, options: DecisionOptions
 ) -> list[Evaluation]:
     """Each model on each file of `data` or, given none, on its own held-out rows."""
     read_once = cache(read_corpus)
@@ -68,7 +68,7 @@ def evaluate_files(
     for path in models:
         model = load(path)
         for file in data:
-            corpus = read_like(model.read_options, read, file, read_once)
+            corpus = read_like(model.read_options, read_options, file, read_once)
             results.append(evaluate(model, corpus, options, str(path), str(file)))
         if data:
             continue

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from glyphcli.corpus.files.plain import stream_texts
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.plain import stream_texts
 from glyphcli.errors import require, suggest
 
 # The two-byte codec that holds each national standard, and the lead bytes of its rows.

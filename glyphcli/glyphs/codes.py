@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Artifact, load_artifact
-from glyphcli.corpus.ragged import rows_of
+from glyphcli.text.ragged import rows_of
 
 BUILT_IN = Path(__file__).parent / "data" / "codes.npz"
 # Codes are stored as int8 in steps of a tenth of a standard deviation, which compresses well.

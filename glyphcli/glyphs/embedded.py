@@ -6,9 +6,9 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, load_artifact, pack_strings
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.ragged import distinct
-from glyphcli.corpus.text import CODE_POINTS, code_points
 from glyphcli.glyphs.codes import CodeTable
+from glyphcli.text.normalising import CODE_POINTS, code_points
+from glyphcli.text.ragged import distinct
 
 
 def embed(corpus: Corpus, table: CodeTable, normalize: str) -> Artifact:

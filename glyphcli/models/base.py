@@ -13,12 +13,12 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import small_job, thread_count, thread_map
-from glyphcli.corpus.batches import in_batches, work_of
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 from glyphcli.models.decision import Decision, decide
 from glyphcli.settings import DecisionOptions
+from glyphcli.text.batches import in_batches, work_of
 
 # Texts are scored in chunks of about this many characters, which bounds memory.
 _CHUNK_CHARACTERS = 250_000

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from glyphcli.artifacts import MODEL_KINDS, Artifact, load_artifact, read_header, reading
-from glyphcli.corpus.reader import is_embedded, is_table
+from glyphcli.artifacts import MODEL_KINDS, Artifact, blaming, load_artifact, read_header
+from glyphcli.corpus.files.loading import is_embedded, is_table
 from glyphcli.errors import GlyphError
 from glyphcli.models.base import Model
 
@@ -13,7 +13,7 @@ def load(path: str | Path) -> Model:
     if is_table(path) and not is_embedded(path) and Path(path).is_file() and not read_header(Path(path)):
         raise GlyphError(f"{path} looks like a corpus, not a model. Name the model first; `eval` takes --data.")
     artifact = load_artifact(Path(path), *MODEL_KINDS)
-    with reading(Path(path)):
+    with blaming(Path(path)):
         return model_of(artifact)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from glyphcli.console import printable
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.files.loading import is_table, read_lines, stream_corpus
 from glyphcli.corpus.options import ReadOptions, read_like
-from glyphcli.corpus.reader import is_table, read_lines, stream_corpus
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.settings import DecisionOptions
@@ -23,7 +23,7 @@ _SCORES_AT_ONCE = 2_000_000
 @dataclass(frozen=True)
 class Job:
     model: Model
-    read: ReadOptions
+    read_options: ReadOptions
     decision: DecisionOptions
     format: str
 
@@ -38,14 +38,16 @@ class Job:
                 yield self._formatted(decisions, ids and ids[first : first + size])
 
     def _batches(self, path: Path, as_corpus: bool) -> Iterator[tuple[list[str], list[str] | None]]:
-        if not (as_corpus or is_table(path) or self.read.text_columns):
-            return ((lines, None) for lines in read_lines(path, self.read.encoding))
+        if not (as_corpus or is_table(path) or self.read_options.text_columns):
+            return ((lines, None) for lines in read_lines(path, self.read_options.encoding))
 
         def start(path: Path, options: ReadOptions) -> Iterator[Corpus]:
             batches = stream_corpus(path, options)
             return chain(list(islice(batches, 1)), batches)
 
-        return ((batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read, path, start))
+        return (
+            (batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read_options, path, start)
+        )
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
         if self.format == "jsonl":

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from glyphcli.corpus.reader import read_lines
-from glyphcli.corpus.text import normalise
+from glyphcli.corpus.files.loading import read_lines
 from glyphcli.errors import GlyphError, require
+from glyphcli.text.normalising import normalise
 from glyphcli.words.vectors import WordVectors, most_words
 
 

@@ -16,9 +16,9 @@ from gensim.models.fasttext_inner import ft_hash_bytes
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import thread_count
 from glyphcli.console import note, progress
+from glyphcli.corpus.files.loading import is_table, read_corpus
+from glyphcli.corpus.files.plain import stream_texts
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.plain import stream_texts
-from glyphcli.corpus.reader import is_table, read_corpus
 from glyphcli.corpus.split import fingerprints, hold_out, positions
 from glyphcli.errors import require
 from glyphcli.settings import VectorSettings

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import normalised
 from glyphcli.errors import GlyphError, require
+from glyphcli.text.normalising import normalised
+from glyphcli.text.ragged import Ragged
 from glyphcli.words.user_dictionary import compile_user_dictionary
 
 # MeCab stops silently at NUL, cannot take lone surrogates, and crashes on very long input.

@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from glyphcli.artifacts import reading
-from glyphcli.corpus.reader import read_lines
-from glyphcli.corpus.text import normalise
+from glyphcli.artifacts import blaming
+from glyphcli.corpus.files.loading import read_lines
 from glyphcli.errors import require
+from glyphcli.text.normalising import normalise
 
 # A proper noun in unidic-lite's numbering, cheap enough to beat any split of it.
 _NOUN = ("4785", "4785", "-5000", "名詞", "固有名詞", "一般")
@@ -18,7 +18,7 @@ _COMPILE = "import sys, fugashi; fugashi.build_dictionary(sys.argv[1])"
 
 def compile_user_dictionary(path: Path, normalize: str) -> bytes:
     if path.suffix.lower() == ".dic":
-        with reading(path):
+        with blaming(path):
             return path.read_bytes()
     import unidic_lite
 

@@ -9,11 +9,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from glyphcli.artifacts import Arrays, pack_strings, unpack_strings
-from glyphcli.corpus.ragged import sample_rows
-from glyphcli.corpus.text import normalised
 from glyphcli.errors import GlyphError
 from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.settings import BaselineSettings
+from glyphcli.text.normalising import normalised
+from glyphcli.text.ragged import sample_rows
 from glyphcli.words.tokenizer import Tokenizer
 
 _TOP = {"char-tfidf": 300_000, "word-tfidf": 50_000, "lsi": 30_000, "lda": 30_000}

@@ -4,11 +4,11 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.text import code_points
 from glyphcli.models.baselines.model import library_of
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.settings import BaselineSettings
+from glyphcli.text.normalising import code_points
 
 # Documents that are typically longer than this are few, and train better as many windows.
 _LONG_DOCUMENT = 3_000

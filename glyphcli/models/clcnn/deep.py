@@ -5,10 +5,10 @@ import threading
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.models.clcnn.characters import CharacterVectors
-from glyphcli.models.network.layers import DeepNetwork, TokenTable, document_logits
-from glyphcli.training.tensors import seeded, set_weights
+from glyphcli.nn.characters import CharacterVectors
+from glyphcli.nn.layers import DeepNetwork, TokenTable, document_logits
+from glyphcli.nn.training.tensors import seeded, set_weights
+from glyphcli.text.ragged import Ragged
 
 
 class DeepScorer:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import CODE_POINTS, code_points
 from glyphcli.models.base import Model
-from glyphcli.models.clcnn.characters import CharacterVectors
 from glyphcli.models.decision import probabilities
-from glyphcli.models.network.scorer import Projections, WideScorer
+from glyphcli.nn.characters import CharacterVectors
+from glyphcli.nn.scorer import Projections, WideScorer
+from glyphcli.text.normalising import CODE_POINTS, code_points
+from glyphcli.text.ragged import Ragged
 
 
 class ClcnnModel(Model):

@@ -10,19 +10,19 @@ from torch import nn
 from glyphcli.artifacts import Artifact
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.ragged import Ragged, distinct
-from glyphcli.corpus.text import CODE_POINTS, code_points
 from glyphcli.glyphs.codes import CodeTable, load_codes
 from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
 from glyphcli.glyphs.pca import Pca
-from glyphcli.models.clcnn.data import CharacterData
 from glyphcli.models.decision import probabilities
-from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, window_for
-from glyphcli.models.network.layers import DeepNetwork, WideNetwork
 from glyphcli.models.task import Task
+from glyphcli.nn.character_data import CharacterData
+from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
+from glyphcli.nn.layers import DeepNetwork, WideNetwork
+from glyphcli.nn.training.plan import Plan
+from glyphcli.nn.training.tensors import seeded
 from glyphcli.settings import ClcnnSettings, RunOptions
-from glyphcli.training.plan import Plan
-from glyphcli.training.tensors import seeded
+from glyphcli.text.normalising import CODE_POINTS, code_points
+from glyphcli.text.ragged import Ragged, distinct
 
 _FILTERS = 1024
 

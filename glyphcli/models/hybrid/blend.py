@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.ragged import sample_rows
 from glyphcli.models.decision import probabilities, row_maxima
+from glyphcli.text.ragged import sample_rows
 
 # Of the terms in `_terms`, without the network and with it.
 _USUAL = {False: (6.0, -1.0, -1.0, 0.0, 0.0, 0.0, 0.0), True: (4.0, -1.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.45)}

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from glyphcli.corpus.ragged import Ragged, row_means
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.ngrams import NgramIndex
+from glyphcli.text.ragged import Ragged, row_means
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,6 @@
 import numpy as np
 
 from glyphcli.artifacts import Artifact, part
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import code_points
 from glyphcli.models.base import Model
 from glyphcli.models.clcnn.model import wide_scorer
 from glyphcli.models.hybrid.blend import cascade
@@ -12,6 +10,8 @@ from glyphcli.models.hybrid.calibration import corrected
 from glyphcli.models.hybrid.linear import LinearModel
 from glyphcli.models.hybrid.ngrams import NgramIndex
 from glyphcli.models.hybrid.reading import Reader
+from glyphcli.text.normalising import code_points
+from glyphcli.text.ragged import Ragged
 
 # The rest of the weight stays with the text as typed, in case the reading is wrong.
 _TRUST_IN_READING = 0.75

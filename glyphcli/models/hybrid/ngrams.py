@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import CODE_POINTS
 from glyphcli.models.hybrid import kernels
 from glyphcli.models.hybrid.kernels import BITS, BOUNDARY, MASK, ORDER
+from glyphcli.text.normalising import CODE_POINTS
+from glyphcli.text.ragged import Ragged
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import CODE_POINTS
-from glyphcli.glyphs.lookalikes import Likeness
 from glyphcli.models.hybrid import kernels
 from glyphcli.models.hybrid.ngrams import NgramIndex
+from glyphcli.spelling.likeness import Likeness
+from glyphcli.text.normalising import CODE_POINTS
+from glyphcli.text.ragged import Ragged
 
 _PASSAGE, _RIVALS = 64, 40
 # In nats: what any replacement costs, what one between unrelated glyphs costs more, and what a

@@ -7,7 +7,6 @@ import numpy as np
 from glyphcli.artifacts import Artifact, nested
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.split import validation_folds
-from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.blend import cascade, fit_blend
 from glyphcli.models.hybrid.calibration import fit_correction
@@ -15,6 +14,7 @@ from glyphcli.models.hybrid.reading import Reader
 from glyphcli.models.hybrid.train_linear import LinearTrainer
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
+from glyphcli.text.normalising import code_points
 
 _VALIDATION_SHARE = 1 / 8
 # The linear part is cheap enough to be cross-validated until it has scored this many rows.

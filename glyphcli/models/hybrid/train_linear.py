@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphcli.compiled import thread_map
-from glyphcli.corpus.ragged import Ragged, row_means
 from glyphcli.models.hybrid import svm
 from glyphcli.models.hybrid.linear import LinearModel
 from glyphcli.models.hybrid.ngrams import Features, NgramIndex
 from glyphcli.models.task import Task
+from glyphcli.text.ragged import Ragged, row_means
 
 # Each bounds a model's size: n-grams (their numbers must fit 21 bits), and n-grams × classes.
 _MOST_NGRAMS, _MOST_WEIGHTS = 2_000_000, 80_000_000

@@ -7,17 +7,17 @@ import numpy as np
 import torch
 
 from glyphcli.artifacts import Arrays
-from glyphcli.corpus.ragged import Ragged
-from glyphcli.corpus.text import code_points
 from glyphcli.glyphs.codes import CodeTable
-from glyphcli.glyphs.lookalikes import Likeness
-from glyphcli.models.clcnn.data import CharacterData
-from glyphcli.models.network.fitting import Recipe, batch_and_steps, fit, size_of, window_for
-from glyphcli.models.network.layers import WideNetwork
 from glyphcli.models.task import Task
+from glyphcli.nn.character_data import CharacterData
+from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, size_of, window_for
+from glyphcli.nn.layers import WideNetwork
+from glyphcli.nn.training.plan import Plan
+from glyphcli.nn.training.tensors import pick_device, seeded
 from glyphcli.settings import HybridSettings, RunOptions
-from glyphcli.training.plan import Plan
-from glyphcli.training.tensors import pick_device, seeded
+from glyphcli.spelling.likeness import Likeness
+from glyphcli.text.normalising import code_points
+from glyphcli.text.ragged import Ragged
 
 _FILTERS, _SWAPPED = 512, 0.08
 # Past this size the network gets no more steps, down to a single pass: the n-grams leave it little to add.

@@ -5,7 +5,7 @@ import numpy as np
 from glyphcli.artifacts import Artifact, part
 from glyphcli.models.base import Model
 from glyphcli.models.decision import probabilities
-from glyphcli.models.network.scorer import Projections, WideScorer
+from glyphcli.nn.scorer import Projections, WideScorer
 from glyphcli.words.tokenizer import Tokenizer, numbered
 from glyphcli.words.vectors import WordVectors
 

@@ -11,17 +11,17 @@ from glyphcli.artifacts import Arrays, Artifact, load_artifact, nested, part, re
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.ragged import Ragged
 from glyphcli.corpus.split import fingerprints
 from glyphcli.errors import require
 from glyphcli.models.decision import probabilities
-from glyphcli.models.network.fitting import Examples, Recipe, batch_and_steps, fit, window_for
-from glyphcli.models.network.layers import TokenTable, WideNetwork
 from glyphcli.models.task import Task
 from glyphcli.models.title.model import tokenizer_of
+from glyphcli.nn.fitting import Examples, Recipe, batch_and_steps, fit, window_for
+from glyphcli.nn.layers import TokenTable, WideNetwork
+from glyphcli.nn.training.plan import Plan
+from glyphcli.nn.training.tensors import seeded, set_weights, weights_of
 from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
-from glyphcli.training.plan import Plan
-from glyphcli.training.tensors import seeded, set_weights, weights_of
+from glyphcli.text.ragged import Ragged
 from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer, numbered
 from glyphcli.words.vectors import WordVectors

@@ -1,0 +1,1 @@
+"""Turning files, as people really save them, into rows."""

@@ -1,1 +1,0 @@
-"""`glyph inspect`: the analyses of the first paper's section 4."""

@@ -1,0 +1,205 @@
+"""Reading an experiment file. Every key and value is checked before anything is trained."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, get_args
+
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import GlyphError, require, suggest
+from glyphcli.options import Options, option, read_yaml
+from glyphcli.settings import (
+    BaselineMethod,
+    BaselineSettings,
+    ClassifierSettings,
+    ClcnnSettings,
+    DecisionOptions,
+    HybridSettings,
+    TitleSettings,
+)
+
+_SETTINGS: dict[str, type[ClassifierSettings]] = {
+    "glyph": HybridSettings,
+    "clcnn": ClcnnSettings,
+    "title": TitleSettings,
+}
+_SETTINGS |= dict.fromkeys(get_args(BaselineMethod), BaselineSettings)
+_ALIASES = {"train": "glyph", "train-clcnn": "clcnn", "train-title": "title"}
+# The files that each method may name.
+_INPUTS = {"glyph": ("cae",), "clcnn": ("cae", "glyphs"), "title": ("vectors", "fine-tune", "user-dict")}
+_DECISION_KEYS = ("rule", "threshold", "backoff")
+_QUICK_METHODS = [
+    "glyph",
+    {"method": "glyph", "fast": True, "name": "glyph --fast"},
+    "clcnn",
+    "char-svm",
+    "fasttext",
+]
+_QUICK_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    train: Path
+    tests: tuple[Path, ...]
+    folds: int  # used without tests
+    read_options: ReadOptions
+
+
+@dataclass(frozen=True)
+class Method:
+    """One row of the table. `swept` holds its values of the options that were given as lists."""
+
+    name: str
+    swept: dict[str, Any]
+    settings: ClassifierSettings
+    decision: DecisionOptions
+    inputs: dict[str, Path]
+    # A `dim` beside the cae embedding asks for an autoencoder of that size.
+    trains_autoencoder: bool
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(f"{key}={value}" for key, value in self.swept.items())])
+
+
+@dataclass(frozen=True)
+class Run:
+    data: Data
+    method: Method
+    fold: int | None
+
+
+@dataclass(frozen=True)
+class Experiment:
+    runs: list[Run]
+
+    @property
+    def has_sweep(self) -> bool:
+        return any(run.method.swept for run in self.runs)
+
+    @property
+    def files(self) -> set[Path]:
+        return {path for run in self.runs for path in (run.data.train, *run.data.tests, *run.method.inputs.values())}
+
+
+@dataclass(frozen=True)
+class _Folds(Options):
+    folds: int = option(5, "Folds of cross-validation.", least=2)
+
+
+@dataclass(frozen=True)
+class _Folders:
+    data: Path
+    experiment: Path
+
+    def find(self, name: Any) -> Path:
+        """A path that begins with ./ is beside the experiment file, even under --data-dir."""
+        path = (self.experiment if str(name).startswith("./") else self.data) / Path(str(name)).expanduser()
+        require(path.exists(), f"There is no file {path}. Check the path, or give --data-dir.")
+        return path.resolve()
+
+
+def load_experiment(path: Path, data_folder: Path | None, read_options: ReadOptions) -> Experiment:
+    """The runs of a YAML file or, for a corpus, of a quick set of methods."""
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        quick = {"corpora": [{"train": str(path), "folds": _QUICK_FOLDS}], "methods": _QUICK_METHODS}
+        return Experiment(list(_runs(quick, _Folders(Path(), Path()), read_options)))
+    values = read_yaml(path)
+    try:
+        return Experiment(list(_runs(values, _Folders(data_folder or path.parent, path.parent), read_options)))
+    except GlyphError as error:
+        raise GlyphError(f"{path}: {error}") from None
+
+
+def _runs(values: Mapping[str, Any], folders: _Folders, read_options: ReadOptions) -> Iterator[Run]:
+    values = _entry(values, "the file", ["corpora", "methods", "seeds"], required=["corpora", "methods"])
+    corpora = [_data(entry, folders, read_options) for entry in _entries(values["corpora"], "train")]
+    names = [data.name for data in corpora]
+    require(len(set(names)) == len(names), "Two corpora have the same name. Give each a 'name'.")
+    labels = set()
+    for entry in _entries(values["methods"], "method"):
+        seeds, only = (
+            _listed(entry.pop("seeds", values.get("seeds", 0))),
+            _listed(entry.pop("corpora", names)),
+        )
+        for name in only:
+            require(name in names, f"No corpus is named '{name}'. {suggest(str(name), names)}")
+        for method, data in product(_methods(entry, folders), (data for data in corpora if data.name in only)):
+            require(
+                (method.label, data.name) not in labels,
+                f"Two methods are called '{method.label}'. Give each a 'name'.",
+            )
+            labels.add((method.label, data.name))
+            for seed, fold in product(seeds, [None] if data.tests else range(data.folds)):
+                yield Run(data, replace(method, settings=replace(method.settings, seed=seed)), fold)
+
+
+def _data(entry: dict[str, Any], folders: _Folders, read_options: ReadOptions) -> Data:
+    entry = _entry(entry, "a corpus", ["name", "train", "test", "folds", *ReadOptions.file_keys()], required=["train"])
+    require(not ("test" in entry and "folds" in entry), "A corpus has both 'test' and 'folds'. Keep one.")
+    train = folders.find(entry["train"])
+    timed = read_options.time_column or "time-column" in entry
+    require("test" in entry or not timed, "Folds cannot follow a time column. Give the later rows as a 'test' file.")
+    return Data(
+        name=str(entry.get("name", entry["train"])),
+        train=train,
+        tests=tuple(folders.find(test) for test in _listed(entry.get("test", []), empty=True)),
+        folds=_Folds(entry.get("folds", _Folds.folds)).folds,
+        read_options=ReadOptions.from_mapping(read_options.changed() | _only(entry, ReadOptions.file_keys())),
+    )
+
+
+def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
+    given = str(entry.get("method", entry.get("name")))
+    kind = _ALIASES.get(given, given)
+    if "method" not in entry and kind not in _SETTINGS:
+        _entry(
+            entry,
+            "a method",
+            ["method", "name", *(key for each in _SETTINGS.values() for key in each.file_keys())],
+            ["method"],
+        )
+    require(kind in _SETTINGS, f"Unknown method '{kind}'. {suggest(kind, _SETTINGS)}")
+    group, input_keys = _SETTINGS[kind], _INPUTS.get(kind, ())
+    setting_keys = [key for key in group.file_keys() if key not in ("seed", "holdout", "method")]
+    entry = _entry(entry, kind, ["method", "name", "seeds", "corpora", *setting_keys, *input_keys, *_DECISION_KEYS])
+    options = {key: value for key, value in entry.items() if key not in ("method", "name")}
+    fixed = {"holdout": 0} | ({"method": kind} if group is BaselineSettings else {})
+    for values in product(*map(_listed, options.values())):
+        chosen = dict(zip(options, values, strict=True))
+        yield Method(
+            name=str(entry.get("name", kind)),
+            swept={key: value for key, value in chosen.items() if isinstance(options[key], list)},
+            settings=group.from_mapping(_only(chosen, setting_keys) | fixed),
+            decision=DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS)),
+            inputs={key: folders.find(path) for key, path in _only(chosen, input_keys).items() if path is not None},
+            trains_autoencoder="dim" in chosen and chosen.get("embedding", "cae") == "cae" and "cae" not in chosen,
+        )
+
+
+def _entries(values: Any, short_for: str) -> list[dict[str, Any]]:
+    """A list of mappings; a bare word stands for `{short_for: word}`, and a mapping's keys for names."""
+    if isinstance(values, dict) and all(isinstance(each, dict | None) for each in values.values()):
+        values = [{"name": name} | (each or {}) for name, each in values.items()]
+    return [dict(each) if isinstance(each, dict) else {short_for: each} for each in _listed(values)]
+
+
+def _entry(values: Mapping[str, Any], what: str, keys: list[str], required: list[str] | None = None) -> dict[str, Any]:
+    entry = {str(key).replace("_", "-"): value for key, value in values.items()}
+    for key in entry:
+        require(key in keys, f"Unknown key '{key}' in {what}. {suggest(key, keys)}")
+    for key in required or ():
+        require(entry.get(key), f"'{key}' is missing from {what}.")
+    return entry
+
+
+def _only(values: Mapping[str, Any], keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key in keys}
+
+
+def _listed(value: Any, *, empty: bool = False) -> list[Any]:
+    require(empty or value != [], "A list is empty. Give it a value, or remove its key.")
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,155 @@
+"""Running an experiment through joblib. A finished run is kept under a hash of its data and settings."""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from glyphcli import __version__
+from glyphcli.artifacts import Artifact, load_artifact, read_header
+from glyphcli.cluster import dask_client
+from glyphcli.console import note, progress, silenced
+from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.files.loading import read_corpus
+from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.split import fingerprints, fold_numbers
+from glyphcli.errors import require
+from glyphcli.evaluation import metrics
+from glyphcli.evaluation.evaluate import evaluate
+from glyphcli.experiments.plan import Experiment, Run
+from glyphcli.files import file_digest, value_digest, write_text
+from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+from glyphcli.models.loading import model_of
+from glyphcli.settings import AutoencoderSettings, BaselineSettings, ClcnnSettings, HybridSettings, RunOptions
+
+Result = dict[str, Any]
+# Texts repeat between files by chance; more of a fold than this means the vectors were made from it.
+_MOST_OVERLAP = 0.05
+# A Dask worker may have several threads, which would share torch's one generator.
+_one_at_a_time = threading.Lock()
+
+
+def run_all(experiment: Experiment, store: Path, jobs: int, scheduler: str | None) -> list[tuple[Run, Result]]:
+    digest = cache(file_digest)
+    paths = [store.resolve() / f"{_key(run, digest)}.json" for run in experiment.runs]
+    pending = {path: run for path, run in zip(paths, experiment.runs, strict=True) if not path.exists()}
+    note(f"{len(paths)} runs, {len(paths) - len(pending)} of them already done.")
+    with ExitStack() as stack:
+        if scheduler and pending:
+            stack.enter_context(dask_client(scheduler))
+            stack.enter_context(joblib.parallel_config(backend="dask"))
+        report = stack.enter_context(progress("Runs", len(pending)))
+        parallel = joblib.Parallel(-1 if scheduler and pending else jobs, return_as="generator_unordered", batch_size=1)
+        for done, name in enumerate(parallel(joblib.delayed(_execute)(run, path) for path, run in pending.items()), 1):
+            report(done, name)
+    return [(run, json.loads(path.read_bytes())) for run, path in zip(experiment.runs, paths, strict=True)]
+
+
+def _key(run: Run, digest: Callable[[Path], str]) -> str:
+    data, method = run.data, run.method
+    files = [digest(path) for path in (data.train, *data.tests)]
+    inputs = {name: digest(path) for name, path in method.inputs.items()}
+    folds = None if data.tests else (data.folds, run.fold)
+    return _hash(files, folds, data.read_options, method.settings, method.decision, method.trains_autoencoder, inputs)
+
+
+def _hash(*values: object) -> str:
+    return value_digest((__version__, values))[:24]
+
+
+def _execute(run: Run, path: Path) -> str:
+    with _one_at_a_time, silenced():
+        corpus = read_corpus(run.data.train, run.data.read_options)
+        if run.fold is None:
+            splitless = replace(run.data.read_options, group_column=None, time_column=None)
+            tests = [read_corpus(test, splitless) for test in run.data.tests]
+        else:
+            testing = fold_numbers(corpus, run.data.folds, seed=0) == run.fold
+            corpus, tests = corpus.take(np.flatnonzero(~testing)), [corpus.take(np.flatnonzero(testing))]
+        train = _trainer(run, path.parent, tests)
+        started = time.perf_counter()
+        artifact = train(corpus)
+        seconds = time.perf_counter() - started
+        result = {"seconds": seconds, "bytes": _size(artifact), "tests": _test(artifact, tests, run)}
+    write_text(path, json.dumps(result))
+    return f"{run.method.label} on {run.data.name}"
+
+
+def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], Artifact]:
+    """Imports and earlier steps are done here, outside the training time."""
+    settings, inputs, options = run.method.settings, run.method.inputs, RunOptions()
+    if isinstance(settings, BaselineSettings):
+        from glyphcli.models.baselines.train import library_of, train_baseline
+
+        library_of(settings)
+        return partial(train_baseline, settings=settings)
+
+    from glyphcli.models.clcnn.train import table_for, train_clcnn
+    from glyphcli.models.hybrid.train import train_hybrid
+    from glyphcli.models.title.train import TitleInputs, train_title
+    from glyphcli.nn.autoencoder import train_autoencoder
+
+    cae, glyphs = inputs.get("cae"), inputs.get("glyphs")
+    if isinstance(settings, HybridSettings):
+        return partial(train_hybrid, settings=settings, run=options, cae=cae)
+    if isinstance(settings, ClcnnSettings):
+        if run.method.trains_autoencoder:
+            images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
+            size = AutoencoderSettings(dim=settings.dim)
+            cae = _kept(
+                store / f"{_hash(images.digest(), size)}.pt",
+                partial(train_autoencoder, images, size, options),
+            )
+        return partial(train_clcnn, settings=settings, run=options, table=table_for(settings, cae, glyphs))
+
+    title = partial(train_title, settings=settings, run=options)  # type: ignore[arg-type]
+    start = TitleInputs(inputs.get("vectors"), None, inputs.get("user-dict"))
+    fold = fingerprints(tests[0].texts if run.fold is not None else [])
+    if start.vectors and len(fold) and read_header(start.vectors):
+        require(
+            np.isin(fold, load_artifact(start.vectors, "vectors").arrays["seen"]).mean() <= _MOST_OVERLAP,
+            f"{start.vectors} was fitted on the rows of {run.data.name}, which the folds test on. "
+            "Make it from other text, or leave 'vectors' out to fit them inside each fold.",
+        )
+    if "fine-tune" in inputs:
+        coarse = read_like(run.data.read_options, ReadOptions(), inputs["fine-tune"], read_corpus)
+        kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
+        key = _hash(kept.tolist(), coarse.options, settings, [file_digest(path) for path in inputs.values()])
+        start = TitleInputs(fine_tune=_kept(store / f"{key}.pt", partial(title, coarse.take(kept), inputs=start)))
+    return partial(title, inputs=start)
+
+
+def _kept(path: Path, make: Callable[[], Artifact]) -> Path:
+    if not path.exists():
+        make().save(path)
+    return path
+
+
+def _size(artifact: Artifact) -> int:
+    with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
+        artifact.save(path := Path(folder, "model"))
+        return path.stat().st_size
+
+
+def _test(artifact: Artifact, tests: list[Corpus], run: Run) -> list[Result]:
+    model = model_of(artifact)
+    model.predict_proba(["あ" * 100_000])  # loads the kernels, which is no part of the speed
+    results = []
+    for corpus in tests:
+        started = time.perf_counter()
+        evaluation = evaluate(model, corpus, run.method.decision, run.method.label, corpus.name)
+        seconds = time.perf_counter() - started
+        scores = asdict(evaluation.scores)
+        del scores["classes"]
+        by_row = metrics.row_f1(corpus.labels, evaluation.decided, model.tree).round(3).tolist()
+        results.append(scores | {"characters_per_second": sum(map(len, corpus.texts)) / seconds, "by_row": by_row})
+    return results

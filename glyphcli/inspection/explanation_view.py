@@ -1,0 +1,71 @@
+"""An explanation in colour: blue speaks for the label, orange against it."""
+
+import io
+import sys
+from pathlib import Path
+
+from glyphcli import tables
+from glyphcli.console import printable
+from glyphcli.inspection.explanation import Explanation
+
+_FOR, _AGAINST = (66, 146, 235), (240, 134, 40)
+_COLUMNS = 24
+_DRAWN_CHARACTERS = 480
+
+
+def colour(shade: float) -> str:
+    """A background that black text stays legible on."""
+    channels = (round(255 + (channel - 255) * abs(shade)) for channel in (_FOR if shade > 0 else _AGAINST))
+    return "#" + "".join(f"{channel:02x}" for channel in channels)
+
+
+def as_terminal(result: Explanation, *, styled: bool) -> str:
+    from rich.console import Console
+    from rich.text import Text
+
+    buffer = io.StringIO()
+    console = Console(file=buffer, force_terminal=styled and sys.stdout.isatty(), soft_wrap=True)
+    console.print(Text(f"{printable(result.label)} ({result.score:.3f})", style="bold"))
+    characters = zip(result.text, result.shades(), strict=True)
+    console.print(Text.assemble(*((printable(each), f"black on {colour(shade)}") for each, shade in characters)), "\n")
+    phrases = [
+        [side, phrase.text, f"{phrase.start}–{phrase.end}", f"{phrase.weight:+.2f}"]
+        for side, group in (("for", result.phrases), ("against", result.phrases_against))
+        for phrase in group
+    ]
+    shown = [tables.Table("Strongest phrases", ["", "phrase", "offsets", "weight"], phrases, 2)]
+    if result.lookalikes:
+        readings = [[f"{each.typed} as {each.read}", str(each.offset)] for each in result.lookalikes]
+        shown.append(tables.Table("Look-alikes", ["read", "offset"], readings))
+    return buffer.getvalue() + tables.as_terminal(shown, styled=styled)
+
+
+def save_picture(result: Explanation, path: Path) -> None:
+    """A cell for each character, with what a look-alike was read as below it."""
+    from matplotlib.patches import Rectangle
+
+    from glyphcli.evaluation.figures import figure, plain
+
+    text = result.text[:_DRAWN_CHARACTERS]
+    columns, lines = max(min(len(text), _COLUMNS), 12), -(-len(text) // _COLUMNS)
+    readings = {each.offset: each.read for each in result.lookalikes}
+    with figure(path, 1, 1, (0.4 * columns, 0.72 * lines + 0.45)) as grid:
+        axes = grid[0, 0]
+        for offset, (character, shade) in enumerate(zip(text, result.shades(), strict=False)):
+            x, y = offset % _COLUMNS, 1.8 * (offset // _COLUMNS)
+            axes.add_patch(Rectangle((x, y), 1, 1, facecolor=colour(shade), edgecolor="white"))
+            drawn = plain(character).strip()
+            axes.text(x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 4)
+            if offset in readings:
+                axes.text(
+                    x + 0.5,
+                    y + 1.4,
+                    plain(readings[offset]),
+                    ha="center",
+                    va="center",
+                    fontsize=13,
+                    color="#a11",
+                )
+        axes.set(xlim=(0, columns), ylim=(1.8 * lines, 0))
+        axes.set_title(f"{plain(result.label)} ({result.score:.2f})", loc="left")
+        axes.axis("off")

@@ -1,1 +1,0 @@
-"""The convolutional networks that the character, title and recommended models share."""

@@ -1,0 +1,1 @@
+"""Text as arrays: ragged rows of code points, normalising, and n-grams."""
