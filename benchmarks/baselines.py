@@ -1,12 +1,12 @@
 """The two peers, through `glyph baseline`, on every corpus."""
 
-from benchmarks.accuracy import CORPORA
+from benchmarks.accuracy import CORPORA, LABELS
 from benchmarks.harness import Bench, f1_pair, show
 
 
 def run(bench: Bench) -> None:
     def scores(corpus: str, method: str) -> list[str]:
-        model, _ = bench.train("baseline", f"{corpus}/train", "baseline.npz", "--method", method)
+        model, _ = bench.train("baseline", f"{corpus}/train", "baseline.npz", "--method", method, *LABELS)
         return list(map(f1_pair, bench.scores(model, *bench.tests_of(corpus))))
 
     rows = [

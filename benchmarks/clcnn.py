@@ -5,7 +5,6 @@ from torch import nn
 
 import glyphcli
 from benchmarks.harness import Bench, median_seconds, seconds_of, show
-from glyphcli.glyphs.codes import load_codes
 from glyphcli.models.clcnn.train import train_clcnn
 from glyphcli.nn.layers import DeepNetwork, TokenTable
 from glyphcli.settings import ClcnnSettings, RunOptions
@@ -48,7 +47,7 @@ def our_rates(bench: Bench, corpus: str) -> tuple[float, float]:
 
     def train(epochs: float) -> None:
         characters.clear()
-        train_clcnn(rows, ClcnnSettings(holdout=0, epochs=epochs), RunOptions(device="cpu"), load_codes()).save(path)
+        train_clcnn(rows, ClcnnSettings(holdout=0, epochs=epochs), RunOptions(device="cpu")).save(path)
 
     path = bench.work / "timed.pt"
     with nn.modules.module.register_module_forward_pre_hook(count):

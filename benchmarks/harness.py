@@ -44,7 +44,10 @@ class Bench:
         return model, glyph(command, self.file(corpus), "--holdout", 0, "-o", model, *options)
 
     def scores(self, model: Path, *tests: str) -> list[dict]:
-        data = (word for test in tests for word in ("--data", self.file(test)))
+        return self.scores_on(model, *map(self.file, tests))
+
+    def scores_on(self, model: Path, *files: Path) -> list[dict]:
+        data = (word for file in files for word in ("--data", file))
         command = [sys.executable, "-m", "glyphcli", "eval", "-q", model, *data, "--report", "json"]
         return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 

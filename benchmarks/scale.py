@@ -56,6 +56,7 @@ def corpus_commands(data: Path, made: Path, usual: Path) -> Commands:
     arguments = {
         "train": ("train", data, "-o", made / "glyph.npz"),
         "train --fast": ("train", data, "--fast", "-o", made / "fast.npz"),
+        "train --network": ("train", data, "--network", "-o", made / "network.npz"),
         "train-clcnn, one pass": ("train-clcnn", data, *once, "-o", made / "clcnn.pt"),
         "train-vectors, one pass": ("train-vectors", data, *once, "-o", made / "vectors.npz"),
         "train-title, one pass": ("train-title", data, *title, *once, "-o", made / "title.pt"),
@@ -73,7 +74,7 @@ def corpus_commands(data: Path, made: Path, usual: Path) -> Commands:
         "compare, one run of --fast": ("compare", experiment, "--workdir", made),
         "check": ("check", data),
         "embed": ("embed", data, "-o", made / "embedded.npz"),
-        "inspect filters": ("inspect", "filters", model, "--data", data),
+        "inspect filters": ("inspect", "filters", usual / "network.npz", "--data", data),
     }
     scripts = {
         "read_corpus": READ,
@@ -96,7 +97,7 @@ def other_commands(made: Path, usual: Path, text: str, times: int) -> Commands:
         "inspect neighbours": ("inspect", "neighbours", "一", "--cae", cae),
         "inspect morph": ("inspect", "morph", "一", "--cae", cae, "-o", made / "morph.png"),
         "inspect reconstruct": ("inspect", "reconstruct", "--cae", cae, "-o", made / "reconstruct.png"),
-        "inspect model": ("inspect", "model", made / "glyph.npz", "--plot", made / "curve.png"),
+        "inspect model": ("inspect", "model", made / "network.npz", "--plot", made / "curve.png"),
     }
     return {name: lambda words=words: glyph(*words) for name, words in arguments.items()}
 

@@ -15,6 +15,7 @@ def training_costs(bench: Bench, corpus: str) -> dict[str, Cost]:
     costs = {name: python("-m", "benchmarks.peers", name, bench.file(train)) for name in ("svm", "fasttext")}
     _, costs["glyph --fast"] = bench.train("train", train, f"{corpus}.fast.npz", "--fast")
     _, costs["glyph"] = bench.train("train", train, f"{corpus}.npz")
+    _, costs["glyph --network"] = bench.train("train", train, f"{corpus}.network.npz", "--network")
     return costs
 
 

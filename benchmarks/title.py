@@ -77,7 +77,7 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
 
 def our_accuracy(bench: Bench, vectors_path: Path) -> float:
     train, test = (glyphcli.read_corpus(bench.file(f"intents/{name}")) for name in ("train", "test"))
-    model = model_of(title.train_title(train, SETTINGS, RunOptions(device="cpu"), title.TitleInputs(vectors_path)))
+    model = model_of(title.train_title(train, SETTINGS, RunOptions(device="cpu"), vectors_path))
     return float(np.mean([(label,) == row for label, row in zip(model.predict(test.texts), test.labels, strict=True)]))
 
 

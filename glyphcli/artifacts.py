@@ -18,27 +18,20 @@ import numpy as np
 from glyphcli import __version__
 from glyphcli.errors import GlyphError, require
 from glyphcli.files import atomic_write
+from glyphcli.kinds import KINDS, MODEL_KINDS
+from glyphcli.migrations import migrate
 
-FORMAT_VERSION = 1
-# Each kind, as messages name it.
-KINDS = {
-    "glyphs": "glyph images (from `glyph render`)",
-    "autoencoder": "an autoencoder (from `glyph train-cae`)",
-    "codes": "a code table",
-    "embedded": "an embedded corpus (from `glyph embed`)",
-    "vectors": "word vectors (from `glyph train-vectors`)",
-    "hybrid": "a model from `glyph train`",
-    "clcnn": "a model from `glyph train-clcnn`",
-    "title": "a model from `glyph train-title`",
-    "baseline": "a model from `glyph baseline`",
-    "checkpoint": "a training checkpoint",
-}
-MODEL_KINDS = ("hybrid", "clcnn", "title", "baseline")
-TORCH_KINDS = ("autoencoder", "clcnn", "title")
-# zlib's level for each kind. The others are mostly floating-point noise, which would only be slower to open.
-_COMPRESSION = {"glyphs": 6, "codes": 6, "embedded": 1, "hybrid": 1}
+FORMAT_VERSION = 2
 
 Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one part of a model stores under its name: numbers in the header, and arrays."""
+
+    numbers: dict[str, Any]
+    arrays: Arrays
 
 
 @dataclass
@@ -47,14 +40,31 @@ class Artifact:
     meta: dict[str, Any]
     arrays: Arrays
 
+    def part(self, name: str) -> Part:
+        return Part(self.meta.get(name, {}), part(name, self.arrays))
+
+    def add(self, name: str, new: Part) -> None:
+        self.meta |= {name: new.numbers} if new.numbers else {}
+        self.arrays |= nested(name, new.arrays)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickled model is migrated as a file is. Those of format 1 do not name their version."""
+        self.kind = state["kind"]
+        self.meta, self.arrays = _current(
+            "This pickled model", state.get("version", 1), self.kind, state["meta"], state["arrays"]
+        )
+
     def save(self, path: Path) -> None:
         header = {"kind": self.kind, "format_version": FORMAT_VERSION, "glyph_version": __version__}
         meta = json.dumps(self.meta | header)
         with atomic_write(path) as file:
-            if self.kind in TORCH_KINDS:
+            if KINDS[self.kind].suffix == ".pt":
                 file.write(_as_torch_file(meta, self.arrays))
             else:
-                _write_npz(file, {"meta": np.array(meta.encode())} | self.arrays, _COMPRESSION.get(self.kind))
+                _write_npz(file, {"meta": np.array(meta.encode())} | self.arrays, KINDS[self.kind].compression)
 
 
 def load_artifact(path: Path, *kinds: str) -> Artifact:
@@ -62,14 +72,13 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
     with blaming(path):
         contents = _open(path)
         meta = _header(contents)
-        kind, version = meta.pop("kind"), meta["format_version"]
-        require(
-            version <= FORMAT_VERSION,
-            f"{path} has format version {version}, and this glyph reads up to {FORMAT_VERSION}. Upgrade glyph.",
-        )
-        wanted = "a trained model" if kinds == MODEL_KINDS else " or ".join(KINDS[name] for name in kinds)
-        require(not kinds or kind in kinds, f"{path} holds {KINDS[kind]}, but this step needs {wanted}.")
-        return Artifact(kind, meta, {name: np.asarray(contents[name]) for name in contents if name != "meta"})
+        kind = meta.pop("kind")
+        if kinds and kind in KINDS and kind not in kinds:
+            wanted = " or ".join(KINDS[name].description for name in kinds)
+            wanted = "a trained model" if kinds == tuple(MODEL_KINDS) else wanted
+            raise GlyphError(f"{path} holds {KINDS[kind].description}, but this step needs {wanted}.")
+        arrays = {name: np.asarray(contents[name]) for name in contents if name != "meta"}
+        return Artifact(kind, *_current(str(path), meta["format_version"], kind, meta, arrays))
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
@@ -111,6 +120,16 @@ def pack_strings(strings: list[str]) -> np.ndarray:
 
 def unpack_strings(packed: np.ndarray) -> list[str]:
     return json.loads(packed.tobytes().decode("utf-8", "surrogatepass"))
+
+
+def _current(name: str, version: int, kind: str, meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """The header and arrays in today's format."""
+    require(
+        version <= FORMAT_VERSION,
+        f"{name} has format version {version}, and this glyph reads up to {FORMAT_VERSION}. Upgrade glyph.",
+    )
+    require(kind in KINDS, f"{name} is of the kind '{kind}', which this glyph does not know. Upgrade glyph.")
+    return migrate(version, kind, meta, arrays)
 
 
 def _header(contents: Mapping[str, Any]) -> dict[str, Any]:

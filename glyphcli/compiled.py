@@ -19,6 +19,7 @@ R = TypeVar("R")
 
 # Reordering sums lets them vectorise. NaN must survive, so that a diverged loss is noticed.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
 _interpreter_budget = 1.0
 _state = threading.local()
 _compiling = threading.RLock()
@@ -58,7 +59,7 @@ def kernel(function: Callable[..., Any]) -> Kernel:
 
 def inner_kernel(function: Callable[..., Any]) -> Kernel:
     """For a hot loop's helper, which allocates nothing: counting references to its arrays would dominate."""
-    return Kernel(function, forceinline=True, _nrt=False)
+    return Kernel(function, **INLINED)
 
 
 def parallel_kernel(function: Callable[..., Any]) -> Kernel:

@@ -9,6 +9,7 @@ from glyphcli.options import Options, option
 
 TokenizerName = Literal["mecab", "space", "chars"]
 BaselineMethod = Literal["char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext"]
+Measure = Literal["accuracy", "micro-f1", "macro-f1", "lowest-recall"]
 _TOKENIZER_HELP = "mecab, space (text that is already segmented) or chars."
 
 
@@ -53,6 +54,11 @@ class ClassifierSettings(TextSettings):
     def balanced(self) -> bool:
         return self.class_weight == "balanced"
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Slow imports that only these settings need, for a caller that times the training alone."""
+        return ()
+
 
 @dataclass(frozen=True)
 class NetworkSettings(ClassifierSettings):
@@ -62,8 +68,17 @@ class NetworkSettings(ClassifierSettings):
 
 @dataclass(frozen=True)
 class HybridSettings(NetworkSettings):
-    fast: bool = option(False, "Leave the network out.")
+    fast: bool = option(False, "Skip the search for the settings that suit this corpus best.")
+    network: bool = option(False, "Add a CNN over glyph codes. --epochs and --learning-rate add it too.")
     lookalikes: bool = option(True, "Read look-alike characters as the training text would spell them.")
+
+    @property
+    def has_network(self) -> bool:
+        return self.network or self.epochs is not None or self.learning_rate is not None
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("torch",) if self.has_network else ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,10 @@ class BaselineSettings(ClassifierSettings):
     c: float | None = option(None, "Inverse strength of the regulariser.", above=0)
     epochs: int | None = option(None, "Passes of fasttext and lda.", least=1)
     tokens: Literal["chars", "words"] = option("chars", "What fasttext reads.")
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("fasttext",) if self.method == "fasttext" else ("sklearn.svm", "sklearn.decomposition")
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,16 @@ COMMAND = [sys.executable, "-m", "glyphcli"]
 
 # A quick way to train each kind of model.
 TRAINERS = {
-    "glyph": ["train", "--epochs", 8],
+    "glyph": ["train"],
+    "network": ["train", "--fast", "--epochs", 8],
     "fast": ["train", "--fast"],
     "clcnn": ["train-clcnn", "--epochs", 10],
-    "deep": ["train-clcnn", "--arch", "deep", "--epochs", 0.5],
+    "deep": ["train-clcnn", "--arch", "deep", "--epochs", 10],
     "title": ["train-title", "--epochs", 10],
+    "lda": ["baseline", "--method", "lda", "--topics", 100],
     **{
         method: ["baseline", "--method", method]
-        for method in ("char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext")
+        for method in ("char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "fasttext")
     },
 }
 

@@ -9,9 +9,10 @@ from unittest import mock
 from conftest import CORPUS, TOPICS, glyph, read_rows, write_rows
 
 import glyphcli
-from glyphcli.artifacts import FORMAT_VERSION, MODEL_KINDS, load_artifact
+from glyphcli.artifacts import FORMAT_VERSION, load_artifact
+from glyphcli.kinds import MODEL_KINDS
 from glyphcli.models.clcnn import train as clcnn
-from glyphcli.models.hybrid import train_network
+from glyphcli.models.hybrid.network import train as train_network
 from glyphcli.models.title import train as title
 
 TEXTS = ["明日は雨の予報です", "ﾊﾟｽﾜ一ﾄﾞと株價", "한글 and 😀"]
@@ -20,7 +21,7 @@ STEPS = """
 render --font ipaexg.ttf --chars flat.tsv -o glyphs.npz
 train-cae --glyphs glyphs.npz --dim 8 --epochs 20 --table codes.npz -o autoencoder.pt
 embed flat.tsv --cae codes.npz -o embedded.npz
-train flat.tsv --cae codes.npz -o hybrid.npz
+train flat.tsv --cae codes.npz --network -o hybrid.npz
 train tree.tsv --cae codes.npz --fast -o hybrid-fast.npz
 train-clcnn embedded.npz -o clcnn.pt
 train-vectors flat.tsv --dim 8 -o vectors.npz

@@ -16,7 +16,7 @@ from glyphcli.nn.training.adam import Adam
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 NETWORKS = {
-    "glyph": ["train", CORPUS],
+    "glyph": ["train", CORPUS, "--network"],
     "wide": ["train-clcnn", CORPUS],
     "lookup": ["train-clcnn", CORPUS, "--embedding", "lookup", "--class-weight", "balanced"],
     "deep": ["train-clcnn", CORPUS, "--arch", "deep", "--embedding", "lookup"],

@@ -13,15 +13,20 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
+from glyphcli import compiled
+from glyphcli.compiled import small_job
 from glyphcli.models.baselines.character_counts import CharacterCounter
-from glyphcli.models.hybrid import svm
-from glyphcli.models.hybrid.ngrams import Features, NgramIndex
+from glyphcli.models.hybrid.ngrams import svm, weights
 from glyphcli.nn.autograd import conv_max, conv_max_padded
 from glyphcli.nn.layers import TokenTable, WideNetwork, document_logits
 from glyphcli.nn.scorer import WideScorer
 from glyphcli.nn.training.tensors import weights_of
+from glyphcli.simd import zero_rows
+from glyphcli.text import ngrams
+from glyphcli.text.ngrams import NgramTrie
 from glyphcli.text.normalising import code_points, joins_previous, normalise
 from glyphcli.text.ragged import Ragged
+from glyphcli.text.tf_idf import Features, TfIdf
 
 LENGTHS = st.lists(st.integers(0, 40), min_size=1, max_size=9)
 TRICKY = "ｶﾞﾊﾟか\u3099e\u0301\u0323㍿…ㄱㅏᄀ\u1161\u11a8가ΣİＡ\x00\ud800😀\u200d\ufe0f \n"
@@ -91,37 +96,93 @@ def test_windows_cover_each_text_exactly(texts, width):
     assert all(len(piece) <= width for piece in pieces) and set(rows) == set(range(len(texts)))
 
 
-@given(texts=st.lists(st.text("あいう漢", min_size=1, max_size=30), min_size=1, max_size=8))
-def test_features_are_sublinear_counts_of_framed_ngrams(texts):
-    points = code_points(texts)
-    index, _ = NgramIndex.count(points, 10_000)
-    features = index.features(points, np.ones(len(index), np.float32))
-    for row, text in enumerate(texts):
-        framed = f"#{text}#"
-        counts = Counter(framed[start : start + n] for n in (1, 2, 3) for start in range(len(framed) - n + 1))
-        counts["#"] = 1
-        expected = 1 + np.log(sorted(counts.values()))
-        found = np.sort(features.values[features.offsets[row] : features.offsets[row + 1]])
-        np.testing.assert_allclose(found, expected / np.linalg.norm(expected), rtol=1e-4)
+def terms_of(text, order, reach):
+    """Each n-gram and wildcard pair with its kind. The boundary counts once as a character."""
+    framed = f"#{text}#"
+    for length in range(1, order + 1):
+        starts = range(length == 1, len(framed) - length + 1)
+        yield from ((length - 1, framed[start : start + length]) for start in starts)
+    for distance in range(1, reach + 1):
+        yield from ((order, first + second) for first, second in zip(framed, framed[distance:], strict=False))
 
 
-def test_the_svm_finds_liblinears_solution(monkeypatch):
-    monkeypatch.setattr(svm, "_TOLERANCE", 0)
-    monkeypatch.setattr(svm, "_MOST_SWEEPS", 500)
-    generator = np.random.default_rng(0)
-    dense = generator.random((200, 30)) * (generator.random((200, 30)) < 0.2)
+@given(
+    seen=st.lists(st.text("あいう漢", max_size=20), min_size=1, max_size=8),
+    new=st.lists(st.text("あいう漢字", max_size=20), min_size=1, max_size=4),
+    order=st.integers(3, 5),
+    reach=st.integers(0, 8),
+)
+def test_features_are_sublinear_counts_of_framed_ngrams_and_pairs(seen, new, order, reach):
+    counts = Counter(term for text in seen for term in terms_of(text, order, reach))
+    known = {term for term, count in counts.items() if count > 1 or term[0] < 3}
+    trie, found = NgramTrie.count(code_points(seen), order, reach)
+    assert len(trie) == len(known) + 1
+    by_kind = np.arange(1, order + 2, dtype=np.float32)
+    node_weights = np.repeat(np.arange(len(found), dtype=np.float32), list(map(len, found)))
+    features, familiarity = TfIdf(trie, reach, node_weights, 2 * by_kind)(code_points(new))
+    for row, text in enumerate(new):
+        terms = list(terms_of(text, order, reach))
+        values = [by_kind[term[0]] * (1 + np.log(count)) for term, count in Counter(terms).items() if term in known]
+        length = np.linalg.norm([*values, *(2 * by_kind[term[0]] for term in terms if term not in known)])
+        ours = features.values[features.offsets[row] : features.offsets[row + 1]]
+        np.testing.assert_allclose(np.sort(ours), np.sort(values) / length, rtol=1e-4)
+        shares = [np.mean([term in known for term in terms if term[0] == kind] or 0) for kind in range(3)]
+        np.testing.assert_allclose(familiarity[row, :3], shares, atol=1e-6)
+
+
+def random_features(generator, rows=200, nodes=30):
+    dense = generator.random((rows, nodes)) * (generator.random((rows, nodes)) < 0.2)
     dense[:, 0] = 0
-    labels, matrix = (dense @ generator.normal(size=(30, 3))).argmax(axis=1), csr_matrix(dense.astype(np.float32))
-    features = Features(matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
-    targets, ones = np.eye(3, dtype=bool)[labels], np.ones((200, 3), np.float32)
-    weights = svm.solve(features, targets, np.arange(200), ones[:, 0].copy(), ones[:30], seed=0)
-    expected = LinearSVC(tol=1e-6).fit(dense, labels).decision_function(dense)
-    np.testing.assert_allclose(svm.margins(features, weights), expected, atol=0.02)
+    matrix = csr_matrix(dense.astype(np.float32))
+    return dense, Features(matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
 
 
-def test_ngrams_tied_at_the_limit_are_not_all_dropped():
-    index, _ = NgramIndex.count(code_points([chr(0x4E00 + number) for number in range(3_000)]), 1_000)
-    assert 900 < len(index) <= 1_000
+@pytest.mark.parametrize("classes", [3, 20])
+def test_the_svm_finds_liblinears_solution(classes, monkeypatch):
+    monkeypatch.setattr(svm, "_MOST_SWEEPS", 500)
+    generator, rows = np.random.default_rng(0), np.arange(20, 200)
+    dense, features = random_features(generator)
+    labels = generator.permutation(len(rows)) % classes
+    costs, scales = generator.uniform(0.5, 2, len(rows)).astype(np.float32), generator.uniform(0.5, 2, 30)
+    scales[0] = 1
+    variances = zero_rows(30, classes)
+    variances[:] = scales[:, None] ** 2
+    curvatures = svm.spreads(features, variances, rows)
+    solved = svm.solve(features, rows, np.eye(classes, dtype=bool)[labels], costs, variances, curvatures, 0, seed=0)
+    # A weight's prior variance is the square of a scale on its feature.
+    theirs = LinearSVC(tol=1e-6).fit(dense[rows] * scales, labels, sample_weight=costs)
+    expected = theirs.decision_function(dense * scales)
+    np.testing.assert_allclose(svm.margins(features, solved)[:, :classes], expected, atol=0.02)
+
+
+@pytest.mark.parametrize("interpreted", [False, True])
+@pytest.mark.parametrize("most_dense", [0, 10**9])
+@pytest.mark.parametrize("classes", [2, 16, 37])
+def test_packed_weights_give_the_product_of_the_matrices(classes, most_dense, interpreted, monkeypatch):
+    monkeypatch.setattr(weights, "_MOST_DENSE", most_dense)
+    generator = np.random.default_rng(classes)
+    (dense, features), whole = random_features(generator), generator.normal(size=(30, classes)).astype(np.float32)
+    whole[generator.random(whole.shape) < 0.5] = 0
+    packer, blocks = weights.Packer(np.ones(30), classes), [slice(at, at + 16) for at in range(0, classes, 16)]
+    arrays = packer.join(blocks, [packer.shrink(whole[:, block]) for block in blocks])
+    assert arrays["weights"].ndim == (2 if most_dense else 1)
+    monkeypatch.setattr(compiled, "_interpreter_budget", float(interpreted))
+    with small_job(0):
+        margins = weights.scorer(arrays, classes)(features) * weights.UNIT
+    np.testing.assert_allclose(margins, dense @ whole + whole[0], atol=0.02)
+
+
+def test_too_many_weights_lose_those_that_move_margins_least(monkeypatch):
+    monkeypatch.setattr(weights, "_MOST_DENSE", 0)
+    monkeypatch.setattr(weights, "_MOST_SPARSE", 3)
+    block, frequencies = np.array([[0.01], [1.0], [0.2], [-0.5], [0.6]], np.float32), np.array([0, 1, 100, 1, 1])
+    assert weights.Packer(frequencies, 1).shrink(block)[0].tolist() == [0, 1, 2]
+
+
+def test_ngrams_tied_at_the_limit_are_not_all_dropped(monkeypatch):
+    monkeypatch.setattr(ngrams, "_MOST_NGRAMS", 1_000)
+    trie, _ = NgramTrie.count(code_points([chr(0x4E00 + number) for number in range(3_000)]), 3)
+    assert 900 < len(trie) <= 1_000
 
 
 @given(seen=TEXTS, new=TEXTS, orders=st.sampled_from([(1, 2, 3), (3,)]), top=st.sampled_from([3, 1000]))

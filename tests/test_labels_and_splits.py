@@ -39,7 +39,7 @@ def test_labels_decide_the_task(labels, classes, multi_label, depth):
 )
 def test_useless_labels_are_refused(labels, cause):
     with pytest.raises(GlyphError, match=cause):
-        LabelTree.infer(corpus_of(labels))
+        LabelTree.infer(corpus_of(labels, path="corpus.tsv"))
 
 
 @given(rows=ROWS, share=st.floats(0, 0.99), seed=st.integers(0, 99))
@@ -48,6 +48,8 @@ def test_a_split_keeps_labels_copies_and_ignores_order(rows, share, seed):
     held, prints = hold_out(corpus, share, seed), fingerprints(corpus.texts)
     assert set().union(*corpus.take(np.flatnonzero(~held)).labels) == set().union(*corpus.labels)
     assert not set(prints[held]) & set(prints[~held])
+    order = np.random.default_rng(seed).permutation(len(corpus))
+    assert (hold_out(corpus.take(order), share, seed) == held[order]).all()
 
 
 def test_a_text_falls_on_one_side_in_every_corpus():

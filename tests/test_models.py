@@ -20,7 +20,8 @@ ODD_TEXTS = [
     "👨‍👩‍👧‍👦",
     "\ufffd\ue000",
 ]
-LEAST_ACCURACY = {"deep": 0.05, "lda": 0.15, "lsi": 0.6, "char-tfidf": 0.6, "clcnn": 0.6, "title": 0.6}
+# A constant answer scores at most 0.26 on the held-out rows, and a micro-F1 of under 0.25 on the topics.
+LEAST_ACCURACY = {"deep": 0.36, "lda": 0.36, "lsi": 0.6, "char-tfidf": 0.6, "clcnn": 0.6, "title": 0.6}
 
 
 @pytest.mark.parametrize("kind", TRAINERS)
@@ -43,7 +44,7 @@ def test_handles_multi_label_hierarchies(kind, trained):
     path = trained(kind, TOPICS)
     (report,) = glyph("eval", path, "--data", TOPICS, "--report", "json").json
     assert [level["level"] for level in report["levels"]] == [1, 2]
-    assert report["micro_f1"] > (0.05 if kind in ("deep", "lda") else 0.55)
+    assert report["micro_f1"] > (0.36 if kind in ("deep", "lda") else 0.55)
     model = glyphcli.load(path)
     predicted = model.predict([text for _, text in read_rows(TOPICS)])
     assert all(row and set(row) <= set(model.classes_) for row in predicted)
@@ -76,13 +77,27 @@ def test_rows_sorted_by_label_train_as_well(kind, trained):
     assert ordered > shuffled - 0.15
 
 
-@pytest.mark.parametrize("kind", ["glyph", "clcnn", "title"])
+@pytest.mark.parametrize("kind", ["glyph", "network", "clcnn", "title"])
 def test_the_same_seed_gives_the_same_file(kind, trained):
     assert train(kind, CORPUS, "again").read_bytes() == trained(kind).read_bytes()
-    assert train(kind, CORPUS, "other", "--seed", 1).read_bytes() != trained(kind).read_bytes()
 
 
-@pytest.mark.parametrize("kind", ["glyph", "clcnn", "title", "char-svm"])
+@pytest.mark.parametrize(
+    ("kind", "array"),
+    [
+        ("fast", "ngrams.weights"),
+        ("network", "network.weight"),
+        ("clcnn", "network.weight"),
+        ("title", "network.weight"),
+    ],
+)
+def test_another_seed_gives_other_weights_from_the_same_rows(kind, array):
+    corpus = write_rows("small.tsv", read_rows(CORPUS)[:60])
+    models = (train(kind, corpus, "model", "--holdout", 0, "--seed", seed) for seed in (0, 1))
+    assert not np.array_equal(*(glyphcli.load(path).artifact.arrays[array] for path in models))
+
+
+@pytest.mark.parametrize("kind", ["glyph", "network", "clcnn", "title", "char-svm"])
 def test_nothing_is_fitted_on_held_out_rows(kind, trained):
     whole, rows = glyphcli.load(trained(kind)), read_rows(CORPUS)
     held = set(whole.artifact.arrays["held_out"].tolist())
@@ -92,7 +107,7 @@ def test_nothing_is_fitted_on_held_out_rows(kind, trained):
     np.testing.assert_allclose(alone.predict_proba(texts), whole.predict_proba(texts), atol=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["glyph", "clcnn", "title"])
+@pytest.mark.parametrize("kind", ["network", "clcnn", "title"])
 def test_a_document_of_millions_of_characters(kind, trained):
     sentence = "台風が近づき、明日は大雨と強い風になる予報です。"
     assert glyphcli.load(trained(kind)).predict([sentence * 100_000, "株価"])[0] == "weather"

@@ -1,6 +1,7 @@
 """Explanations, the paper's analyses, and the HTML report."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,10 @@ from conftest import CORPUS, SAMPLES, TOPICS, TRAINERS, glyph, read_rows, refuse
 from PIL import Image
 
 import glyphcli
+from glyphcli.artifacts import load_artifact
+from glyphcli.glyphs.codes import load_codes
 from glyphcli.inspection.explanation import explain
+from glyphcli.nn.characters import character_vectors
 
 # Matplotlib warns when it draws a character as a box.
 pytestmark = pytest.mark.filterwarnings("error:Glyph .* missing from")
@@ -48,13 +52,27 @@ def test_explaining_a_multi_label_model_and_a_long_text(trained):
     assert "Did you mean 'weather'" in refused("explain", trained("fast"), "雨", "--label", "wether")
 
 
-def test_neighbours_merge_nfkc_duplicates(trained, autoencoder):
+def test_neighbours_merge_nfkc_duplicates():
     line = next(line for line in glyph("inspect", "neighbours", "ロ悔").out.splitlines() if line.startswith("ロ"))
     found = line.split()[1::2]
     assert len(found) == 10 and "口" in found and not {"ロ", "ﾛ", "⼝"} & set(found)
-    for source in (autoencoder[0], trained("clcnn")):
-        assert "雨" in glyph("inspect", "neighbours", "雨", "--cae", source).out
     assert "no code for" in refused("inspect", "neighbours", "\ue000")
+
+
+@pytest.mark.parametrize("source", ["autoencoder", "clcnn", "network"])
+def test_neighbours_are_the_nearest_in_the_named_sources_own_vectors(source, trained, autoencoder):
+    if source == "autoencoder":
+        path, table = autoencoder[0], load_codes(autoencoder[0])
+        points, vectors = table.codepoints, table.vectors
+    else:
+        path, own = trained(source), character_vectors(load_artifact(trained(source)))
+        points, vectors = own.table.codepoints, own(own.table.codepoints)
+    distances = np.abs(vectors - vectors[points == ord("語")]).sum(axis=1)
+    by_distance = (chr(points[row]) for row in np.argsort(distances, kind="stable"))
+    expected = [each for each in by_distance if each != "語" and unicodedata.normalize("NFKC", each) == each][:3]
+    line = glyph("inspect", "neighbours", "語", "--cae", path, "--top", 3).out.splitlines()[3].split()
+    assert line[0] == "語" and line[1::2] == expected
+    assert float(line[2]) == pytest.approx(distances[points == ord(expected[0])][0], abs=0.06)
 
 
 @pytest.mark.parametrize("arguments", [["morph", "海"], ["morph", "海雨"], ["reconstruct"], ["reconstruct", "海あ"]])
@@ -64,15 +82,26 @@ def test_pictures_from_the_decoder(arguments, autoencoder):
     assert "glyph train-cae" in refused("inspect", *arguments)
 
 
-@pytest.mark.parametrize("kind", ["clcnn", "deep", "glyph"])
-def test_filters_show_real_phrases(kind, trained):
-    lines = glyph("inspect", "filters", trained(kind), "--top", 3).out.splitlines()
-    corpus = CORPUS.read_text("utf-8")
-    assert any(phrase in corpus for phrase in lines[3].split()[2:])
+@pytest.mark.parametrize("kind", ["clcnn", "deep", "network"])
+def test_a_filter_planted_for_a_phrase_is_shown_with_it(kind, trained):
+    artifact = load_artifact(trained(kind))
+    vectors = character_vectors(artifact)(np.array(list(map(ord, "パスワ"))))
+    planted = 100 * vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    if kind == "deep":
+        artifact.arrays["network.stack.0.weight"][17] = planted.T
+    else:
+        artifact.arrays["network.weight"][:, 17] = planted
+    artifact.save(Path("planted"))
+    lines = glyph("inspect", "filters", "planted", "--top", 3).out.splitlines()
+    assert lines[3].split()[:3] == ["17", "パスワ", "パスワ"]
     shares = [line.split()[-2:] for line in lines if re.search(r"\d\.\d +\d+\.\d *$", line)]
     assert np.sum(np.array(shares, float), axis=0) == pytest.approx([100, 100], abs=0.5)
     glyph("inspect", "filters", trained(kind), "-o", "filters.png")
     assert ink("filters.png") > 0.01
+
+
+def test_a_model_without_a_network_says_how_to_get_filters(trained):
+    assert "--network" in refused("inspect", "filters", trained("glyph"))
 
 
 def test_models_are_described_and_their_curves_plotted(trained, autoencoder):

@@ -1,32 +1,55 @@
 """Artifacts of every released format version still open, and predict what they did."""
 
+import gzip
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conftest import CORPUS, glyph
+from sklearn.base import clone
 
 import glyphcli
-from glyphcli.artifacts import FORMAT_VERSION, KINDS, read_header
+from glyphcli.artifacts import FORMAT_VERSION, read_header
+from glyphcli.kinds import KINDS
 
 VERSIONS = [Path(__file__).parent / "stored" / str(version) for version in range(1, FORMAT_VERSION + 1)]
-pytestmark = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 
 
+@each_version
 def test_every_kind_is_stored(folder):
-    kinds = {read_header(path)["kind"] for path in folder.iterdir() if path.suffix != ".json"}
+    kinds = {read_header(path)["kind"] for path in folder.iterdir() if path.suffix in (".npz", ".pt")}
     assert kinds == set(KINDS) - {"checkpoint"}
 
 
+@each_version
 def test_models_predict_as_they_did(folder):
     stored = json.loads((folder / "expected.json").read_text("utf-8"))
     for name, expected in stored["models"].items():
-        model = glyphcli.load(folder / name)
-        assert model.predict(stored["texts"]) == expected["labels"], name
-        np.testing.assert_allclose(model.predict_proba(stored["texts"]), expected["scores"], atol=1e-3, err_msg=name)
+        loaded = glyphcli.load(folder / name)
+        loaded.save("again")
+        assert read_header(Path("again"))["format_version"] == FORMAT_VERSION
+        for model in (loaded, glyphcli.load("again"), pickle.loads(pickle.dumps(loaded))):
+            assert model.predict(stored["texts"]) == expected["labels"], name
+            scores = model.predict_proba(stored["texts"])
+            np.testing.assert_allclose(scores, expected["scores"], atol=1e-3, err_msg=name)
 
 
+def test_an_estimator_that_0_2_0_pickled_predicts_as_it_did_and_can_be_cloned():
+    stored = pickle.loads(gzip.decompress((VERSIONS[0] / "estimator.pickle.gz").read_bytes()))
+    estimator, texts = stored["estimator"], json.loads((VERSIONS[0] / "expected.json").read_text("utf-8"))["texts"]
+    assert estimator.predict(texts).tolist() == stored["labels"]
+    np.testing.assert_allclose(estimator.predict_proba(texts), stored["scores"], atol=1e-4)
+    assert clone(estimator).fit(["雨が降る", "株価"], ["a", "b"]).predict(["株価"]) == ["b"]
+
+
+def test_a_stored_network_can_still_be_inspected():
+    assert "Strongest filters" in glyph("inspect", "filters", VERSIONS[0] / "hybrid.npz", "--data", CORPUS).out
+
+
+@each_version
 @pytest.mark.parametrize(
     "step",
     [

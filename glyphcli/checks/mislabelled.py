@@ -5,7 +5,7 @@ import numpy as np
 from glyphcli.console import silenced
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.split import fingerprints, fold_numbers
-from glyphcli.models.hybrid.train_linear import LinearTrainer
+from glyphcli.models.hybrid.ngrams.train import cross_validated
 from glyphcli.models.task import Task
 from glyphcli.settings import ClassifierSettings
 from glyphcli.text.batches import work_of
@@ -26,12 +26,12 @@ def find_mislabelled(corpus: Corpus, count: int) -> list[tuple[int, str]]:
         task = Task.prepare(corpus, ClassifierSettings(holdout=0))
     numbers = fold_numbers(corpus, 2 if work_of(corpus.texts) > _LARGE_CORPUS else 3, seed=0)
     folds = [numbers == fold for fold in range(numbers.max() + 1)]
-    trainer = LinearTrainer(task, code_points(corpus.texts, "nfkc", lower=True))
-    leads, rivals = np.zeros(len(corpus), np.float32), np.zeros(len(corpus), int)
-    for fold, margins in zip(folds, trainer.cross_validate(folds), strict=True):
-        targets = task.targets[fold]
-        own = margins.max(axis=1, where=targets, initial=-np.inf)
-        margins[targets] = -np.inf
-        leads[fold], rivals[fold] = margins.max(axis=1) - own, margins.argmax(axis=1)
+    targets = task.targets
+    _, margins = cross_validated(task, code_points(corpus.texts, "nfkc", lower=True), folds)
+    own = margins.max(axis=1, where=targets, initial=-np.inf)
+    margins[targets] = -np.inf
+    leads, rivals = margins.max(axis=1) - own, margins.argmax(axis=1)
+    # No model can have learnt the label of a row that alone has it.
+    leads[~targets[:, targets.sum(axis=0) > 1].any(axis=1)] = 0
     rows = np.argsort(-leads, kind="stable")[:count].tolist()
     return [(row, task.tree.classes[rivals[row]]) for row in rows if leads[row] > _LEAST_LEAD]

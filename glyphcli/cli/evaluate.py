@@ -11,7 +11,7 @@ from glyphcli.console import printable
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
 from glyphcli.files import check_output
-from glyphcli.settings import DecisionOptions
+from glyphcli.settings import DecisionOptions, Measure
 
 _FORM_HELP = "By default, what -o's extension says, or a table."
 
@@ -27,7 +27,11 @@ def eval_(
     per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
     fail_under: Annotated[
         float | None,
-        typer.Option(min=0, max=100, help="Exit 1 if accuracy (multi-label: micro-F1) is below this: 0.85 or 85."),
+        typer.Option(min=0, max=100, help="Exit 1 if the --measure is below this: 0.85 or 85."),
+    ] = None,
+    measure: Annotated[
+        Measure | None,
+        typer.Option(help="What --fail-under checks. By default accuracy, or a multi-label model's micro-F1."),
     ] = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
@@ -37,12 +41,13 @@ def eval_(
     Example: glyph eval model.npz --data test.tsv --report table
     """
     from glyphcli import tables
-    from glyphcli.artifacts import MODEL_KINDS
     from glyphcli.cli.workdir import artifacts_in
     from glyphcli.evaluation import report as reports
     from glyphcli.evaluation.evaluate import evaluate_files
+    from glyphcli.kinds import MODEL_KINDS
 
     form = form_of(report, output, "table", "json", "markdown", "html", "csv")
+    require(fail_under is not None or not measure, "--measure is for --fail-under. Give both, or neither.")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])
@@ -62,11 +67,12 @@ def eval_(
         text = tables.as_markdown(shown) if form == "markdown" else tables.as_terminal(shown, styled=not output)
 
     least = (fail_under or 0) / (100 if fail_under and fail_under > 1 else 1)
-    failed = [result for result in results if result.headline < least]
+    failed = [result for result in results if result.measured(measure) < least]
     # A failed check leaves no file, or Make would take the check as passed next time.
     emit(text, None if failed else output)
     for result in failed:
-        message = f"{result.model_name} scores {result.headline:.4f} on {result.data_name}, under {least:g}."
+        score = f"{result.measured(measure):.4f}{f' ({measure})' if measure else ''}"
+        message = f"{result.model_name} scores {score} on {result.data_name}, under {least:g}."
         print(printable(message), file=sys.stderr)
     if failed:
         raise typer.Exit(1)

@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train the recommended model.
 
-    It combines character n-grams, a CNN over glyph codes, and look-alike reading.
+    It respells look-alike characters, and classifies by character n-grams. --network adds a CNN over glyph codes.
 
     Example: glyph train corpus.tsv -o model.npz
     """
@@ -75,9 +75,8 @@ def train_clcnn(
 
     from glyphcli.models.clcnn import train as clcnn
 
-    if table is None or cae or settings.embedding != "cae":
-        table = clcnn.table_for(settings, cae, glyphs)
-    artifact = clcnn.train_clcnn(rows, settings, step.with_checkpoints(run, rows.sha256, read_options, settings), table)
+    run = step.with_checkpoints(run, rows.sha256, read_options, settings)
+    artifact = clcnn.train_clcnn(rows, settings, run, cae, glyphs, table)
     step.save(artifact, artifact_name([corpus], "clcnn", settings, read_options, cae=cae, glyphs=glyphs))
 
 
@@ -112,8 +111,8 @@ def train_title(
     from glyphcli.models.title import train as title
 
     run = step.with_checkpoints(run, rows.sha256, read_options, settings)
-    artifact = title.train_title(rows, settings, run, title.TitleInputs(vectors, fine_tune, user_dict))
     inputs = {"vectors": vectors, "fine_tune": fine_tune, "user_dict": user_dict}
+    artifact = title.train_title(rows, settings, run, **inputs)
     step.save(artifact, artifact_name([corpus], "title", settings, read_options, **inputs))
 
 

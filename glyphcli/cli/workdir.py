@@ -9,10 +9,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from glyphcli.artifacts import TORCH_KINDS, Artifact, read_header
+from glyphcli.artifacts import Artifact, read_header
 from glyphcli.console import note
 from glyphcli.errors import require
 from glyphcli.files import check_output, value_digest
+from glyphcli.kinds import KINDS
 from glyphcli.options import Options
 from glyphcli.settings import RunOptions
 
@@ -45,7 +46,7 @@ class Step:
         """Write to -o, or else into the work folder under `name`, sparing another corpus's artifact."""
         path = self._output
         if path is None:
-            suffix = ".pt" if artifact.kind in TORCH_KINDS else ".npz"
+            suffix = KINDS[artifact.kind].suffix
             path = self.workdir / f"{name}{suffix}"
             with FileLock(self.workdir / ".lock"):
                 if path.exists() and _source(read_header(path) or {}) not in (None, _source(artifact.meta)):
@@ -60,7 +61,7 @@ class Step:
 
 
 def artifacts_in(workdir: Path, *kinds: str) -> list[Path]:
-    suffixes = {".pt" if kind in TORCH_KINDS else ".npz" for kind in kinds}
+    suffixes = {KINDS[kind].suffix for kind in kinds}
     paths = sorted(path for path in workdir.glob("*") if path.suffix in suffixes)
     headers = {path: read_header(path) for path in paths}
     for path in (path for path, header in headers.items() if header is None):

@@ -93,10 +93,11 @@ def _check_size(corpus: Corpus, classes: tuple[str, ...]) -> None:
     name, rows, count = corpus.name, len(corpus), len(classes)
     require(rows, f"{name} has no rows. Add some labelled texts.")
     require(count > 1, f"{name} has only one class ({', '.join(classes)}). Training needs two or more.")
+    guessed = corpus.path and corpus.options.label_column is None
     require(
-        count <= 100 or count < 0.9 * rows,
+        count <= 100 or count < 0.9 * rows or not guessed,
         f"{name} has {count:,} different labels in {rows:,} rows, so they look like ids. "
-        "Name the right column with --label-column.",
+        "Name the column of labels with --label-column, even if it is this one.",
     )
     require(
         count <= MAX_CLASSES and count * rows <= MAX_ROWS_TIMES_CLASSES,

@@ -17,7 +17,8 @@ from glyphcli.evaluation import metrics
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.models.loading import load
-from glyphcli.settings import DecisionOptions
+from glyphcli.models.neglect import Neglected, neglected, note_neglected
+from glyphcli.settings import DecisionOptions, Measure
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,22 @@ class Evaluation:
     def scores(self) -> metrics.Scores:
         return metrics.score(self.corpus.labels, self.decided, self.model.tree)
 
-    @property
-    def headline(self) -> float:
-        return self.scores.micro_f1 if self.model.tree.multi_label else self.scores.accuracy
+    def measured(self, measure: Measure | None = None) -> float:
+        """By default accuracy, or micro-F1 where a row may have several labels."""
+        scores = self.scores
+        return {
+            "accuracy": scores.accuracy,
+            "micro-f1": scores.micro_f1,
+            "macro-f1": scores.macro_f1,
+            "lowest-recall": min(each.recall for each in scores.classes if each.support),
+        }[measure or ("micro-f1" if self.model.tree.multi_label else "accuracy")]
+
+    @cached_property
+    def neglected(self) -> list[Neglected]:
+        rows = {each.label: each.support for each in self.scores.classes}
+        found = {each.label: round(each.recall * each.support) for each in self.scores.classes}
+        labels = self.model.tree.classes
+        return neglected(labels, *([counts.get(label, 0) for label in labels] for counts in (rows, found)))
 
     @cached_property
     def calibration(self) -> metrics.Calibration:
@@ -56,7 +70,10 @@ def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name:
         note(message)
     probabilities = model.predict_proba(corpus.texts)
     decisions = model.decide_from(corpus.texts, probabilities, options)
-    return Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
+    result = Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
+    balanced = model.settings["class_weight"] == "balanced"
+    note_neglected(result.neglected, f"On {data_name}, {model_name}", balanced=balanced)
+    return result
 
 
 def evaluate_files(

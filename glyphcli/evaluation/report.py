@@ -13,6 +13,7 @@ def as_json(results: Sequence[Evaluation]) -> str:
     objects = []
     for result in results:
         scores = asdict(result.scores) | {"calibration_error": result.calibration.error}
+        scores["almost_never_predicted"] = [each.label for each in result.neglected]
         if not result.model.tree.separator:
             del scores["levels"]
         objects.append({"model": result.model_name, "data": result.data_name} | scores)

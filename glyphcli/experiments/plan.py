@@ -4,34 +4,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require, suggest
+from glyphcli.kinds import MODEL_KINDS, ModelKind
 from glyphcli.options import Options, option, read_yaml
-from glyphcli.settings import (
-    BaselineMethod,
-    BaselineSettings,
-    ClassifierSettings,
-    ClcnnSettings,
-    DecisionOptions,
-    HybridSettings,
-    TitleSettings,
-)
+from glyphcli.settings import AutoencoderSettings, ClassifierSettings, DecisionOptions
 
-_SETTINGS: dict[str, type[ClassifierSettings]] = {
-    "glyph": HybridSettings,
-    "clcnn": ClcnnSettings,
-    "title": TitleSettings,
-}
-_SETTINGS |= dict.fromkeys(get_args(BaselineMethod), BaselineSettings)
-_ALIASES = {"train": "glyph", "train-clcnn": "clcnn", "train-title": "title"}
-# The files that each method may name.
-_INPUTS = {"glyph": ("cae",), "clcnn": ("cae", "glyphs"), "title": ("vectors", "fine-tune", "user-dict")}
+_KINDS = {method: kind for kind in MODEL_KINDS.values() for method in kind.methods}
+# A command that trains one method is another name for it.
+_ALIASES = {kind.command: method for method, kind in _KINDS.items() if len(kind.methods) == 1}
 _DECISION_KEYS = ("rule", "threshold", "backoff")
 _QUICK_METHODS = [
     "glyph",
     {"method": "glyph", "fast": True, "name": "glyph --fast"},
+    {"method": "glyph", "network": True, "name": "glyph --network"},
     "clcnn",
     "char-svm",
     "fasttext",
@@ -54,11 +42,12 @@ class Method:
 
     name: str
     swept: dict[str, Any]
+    kind: ModelKind
     settings: ClassifierSettings
     decision: DecisionOptions
     inputs: dict[str, Path]
     # A `dim` beside the cae embedding asks for an autoencoder of that size.
-    trains_autoencoder: bool
+    autoencoder: AutoencoderSettings | None
 
     @property
     def label(self) -> str:
@@ -154,29 +143,27 @@ def _data(entry: dict[str, Any], folders: _Folders, read_options: ReadOptions) -
 
 def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
     given = str(entry.get("method", entry.get("name")))
-    kind = _ALIASES.get(given, given)
-    if "method" not in entry and kind not in _SETTINGS:
-        _entry(
-            entry,
-            "a method",
-            ["method", "name", *(key for each in _SETTINGS.values() for key in each.file_keys())],
-            ["method"],
-        )
-    require(kind in _SETTINGS, f"Unknown method '{kind}'. {suggest(kind, _SETTINGS)}")
-    group, input_keys = _SETTINGS[kind], _INPUTS.get(kind, ())
-    setting_keys = [key for key in group.file_keys() if key not in ("seed", "holdout", "method")]
-    entry = _entry(entry, kind, ["method", "name", "seeds", "corpora", *setting_keys, *input_keys, *_DECISION_KEYS])
+    method = _ALIASES.get(given, given)
+    if "method" not in entry and method not in _KINDS:
+        keys = (key for kind in _KINDS.values() for key in kind.settings.file_keys())
+        _entry(entry, "a method", ["method", "name", *keys], ["method"])
+    require(method in _KINDS, f"Unknown method '{method}'. {suggest(method, _KINDS)}")
+    kind = _KINDS[method]
+    setting_keys = [key for key in kind.settings.file_keys() if key not in ("seed", "holdout", "method")]
+    entry = _entry(entry, method, ["method", "name", "seeds", "corpora", *setting_keys, *kind.inputs, *_DECISION_KEYS])
     options = {key: value for key, value in entry.items() if key not in ("method", "name")}
-    fixed = {"holdout": 0} | ({"method": kind} if group is BaselineSettings else {})
+    fixed = {"holdout": 0} | _only({"method": method}, kind.settings.file_keys())
     for values in product(*map(_listed, options.values())):
         chosen = dict(zip(options, values, strict=True))
+        own_codes = "dim" in chosen and chosen.get("embedding", "cae") == "cae" and "cae" not in chosen
         yield Method(
-            name=str(entry.get("name", kind)),
+            name=str(entry.get("name", method)),
             swept={key: value for key, value in chosen.items() if isinstance(options[key], list)},
-            settings=group.from_mapping(_only(chosen, setting_keys) | fixed),
+            kind=kind,
+            settings=kind.settings.from_mapping(_only(chosen, setting_keys) | fixed),
             decision=DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS)),
-            inputs={key: folders.find(path) for key, path in _only(chosen, input_keys).items() if path is not None},
-            trains_autoencoder="dim" in chosen and chosen.get("embedding", "cae") == "cae" and "cae" not in chosen,
+            inputs={key: folders.find(path) for key, path in _only(chosen, kind.inputs).items() if path is not None},
+            autoencoder=AutoencoderSettings(dim=chosen["dim"]) if own_codes else None,
         )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ from glyphcli.experiments.plan import Experiment, Run
 from glyphcli.files import file_digest, value_digest, write_text
 from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
 from glyphcli.models.loading import model_of
-from glyphcli.settings import AutoencoderSettings, BaselineSettings, ClcnnSettings, HybridSettings, RunOptions
+from glyphcli.settings import AutoencoderSettings, RunOptions
 
 Result = dict[str, Any]
 # Texts repeat between files by chance; more of a fold than this means the vectors were made from it.
@@ -59,7 +60,7 @@ def _key(run: Run, digest: Callable[[Path], str]) -> str:
     files = [digest(path) for path in (data.train, *data.tests)]
     inputs = {name: digest(path) for name, path in method.inputs.items()}
     folds = None if data.tests else (data.folds, run.fold)
-    return _hash(files, folds, data.read_options, method.settings, method.decision, method.trains_autoencoder, inputs)
+    return _hash(files, folds, data.read_options, method.settings, method.decision, method.autoencoder, inputs)
 
 
 def _hash(*values: object) -> str:
@@ -86,46 +87,39 @@ def _execute(run: Run, path: Path) -> str:
 
 def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], Artifact]:
     """Imports and earlier steps are done here, outside the training time."""
-    settings, inputs, options = run.method.settings, run.method.inputs, RunOptions()
-    if isinstance(settings, BaselineSettings):
-        from glyphcli.models.baselines.train import library_of, train_baseline
+    method = run.method
+    for library in method.settings.libraries:
+        import_module(library)
+    train = partial(method.kind.load_trainer(), settings=method.settings, run=RunOptions())
+    inputs = {key.replace("-", "_"): path for key, path in method.inputs.items()}
+    fold = fingerprints(tests[0].texts if run.fold is not None else [])
+    if method.autoencoder:
+        inputs["cae"] = _autoencoder(method.autoencoder, inputs.get("glyphs"), store)
+    if "vectors" in inputs:
+        _check_unseen(inputs["vectors"], fold, run)
+    if source := inputs.pop("fine_tune", None):
+        coarse = read_like(run.data.read_options, ReadOptions(), source, read_corpus)
+        kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
+        key = _hash(kept.tolist(), coarse.options, method.settings, list(map(file_digest, method.inputs.values())))
+        inputs = {"fine_tune": _kept(store / f"{key}.pt", partial(train, coarse.take(kept), **inputs))}
+    return partial(train, **inputs)
 
-        library_of(settings)
-        return partial(train_baseline, settings=settings)
 
-    from glyphcli.models.clcnn.train import table_for, train_clcnn
-    from glyphcli.models.hybrid.train import train_hybrid
-    from glyphcli.models.title.train import TitleInputs, train_title
+def _autoencoder(settings: AutoencoderSettings, glyphs: Path | None, store: Path) -> Path:
     from glyphcli.nn.autoencoder import train_autoencoder
 
-    cae, glyphs = inputs.get("cae"), inputs.get("glyphs")
-    if isinstance(settings, HybridSettings):
-        return partial(train_hybrid, settings=settings, run=options, cae=cae)
-    if isinstance(settings, ClcnnSettings):
-        if run.method.trains_autoencoder:
-            images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
-            size = AutoencoderSettings(dim=settings.dim)
-            cae = _kept(
-                store / f"{_hash(images.digest(), size)}.pt",
-                partial(train_autoencoder, images, size, options),
-            )
-        return partial(train_clcnn, settings=settings, run=options, table=table_for(settings, cae, glyphs))
+    images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
+    path = store / f"{_hash(images.digest(), settings)}.pt"
+    return _kept(path, partial(train_autoencoder, images, settings, RunOptions()))
 
-    title = partial(train_title, settings=settings, run=options)  # type: ignore[arg-type]
-    start = TitleInputs(inputs.get("vectors"), None, inputs.get("user-dict"))
-    fold = fingerprints(tests[0].texts if run.fold is not None else [])
-    if start.vectors and len(fold) and read_header(start.vectors):
+
+def _check_unseen(vectors: Path, fold: np.ndarray, run: Run) -> None:
+    if len(fold) and read_header(vectors):
         require(
-            np.isin(fold, load_artifact(start.vectors, "vectors").arrays["seen"]).mean() <= _MOST_OVERLAP,
-            f"{start.vectors} was fitted on the rows of {run.data.name}, which the folds test on. "
+            np.isin(fold, load_artifact(vectors, "vectors").arrays["seen"]).mean() <= _MOST_OVERLAP,
+            f"{vectors} was fitted on the rows of {run.data.name}, which the folds test on. "
             "Make it from other text, or leave 'vectors' out to fit them inside each fold.",
         )
-    if "fine-tune" in inputs:
-        coarse = read_like(run.data.read_options, ReadOptions(), inputs["fine-tune"], read_corpus)
-        kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
-        key = _hash(kept.tolist(), coarse.options, settings, [file_digest(path) for path in inputs.values()])
-        start = TitleInputs(fine_tune=_kept(store / f"{key}.pt", partial(title, coarse.take(kept), inputs=start)))
-    return partial(title, inputs=start)
 
 
 def _kept(path: Path, make: Callable[[], Artifact]) -> Path:

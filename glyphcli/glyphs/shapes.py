@@ -5,6 +5,8 @@ differ in size (`ィ` `イ`) or share only one component (`戰` `战`). So each 
 fill its box, and described as classic OCR does it, by blurred maps of stroke direction.
 """
 
+from itertools import accumulate
+
 import numpy as np
 from PIL import Image
 
@@ -19,8 +21,7 @@ _PARTS = (
     (np.s_[:3, :], 16),
     (np.s_[4:, :], 20),
 )
-_ENDS = np.cumsum([size for _, size in _PARTS])
-PART_COLUMNS = [slice(end - size, end) for end, (_, size) in zip(_ENDS, _PARTS, strict=True)]
+PART_ENDS = tuple(accumulate(size for _, size in _PARTS))
 _STEPS_PER_DEVIATION = 1.8
 
 

@@ -73,7 +73,7 @@ def explain(model: Model, text: str, label: str | None = None) -> Explanation:
 
 def _weigh(model: Model, text: str, column: int) -> np.ndarray:
     spans = [(start, start + width) for width in _WIDTHS for start in range(len(text) - width + 1)]
-    scores = model.predict_proba([text, *(text[:start] + text[end:] for start, end in spans)]).astype(np.float64)
+    scores = model.evidence([text, *(text[:start] + text[end:] for start, end in spans)]).astype(np.float64)
     rest = 1 - scores[:, column] if model.tree.multi_label else np.delete(scores, column, axis=1).sum(axis=1)
     log_odds = np.log(scores[:, column] + 1e-12) - np.log(rest + 1e-12)
     totals, counts = np.zeros(len(text)), np.zeros(len(text))
@@ -99,9 +99,9 @@ def _lookalikes(model: Model, text: str) -> list[Lookalike]:
     clusters = [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
     # Normalising changes lengths, so each typed cluster is traced to its own place.
     normal = [normalise(cluster, model.settings["normalize"], lower=True) for cluster in clusters]
-    reading = model.reading(text)
-    if reading is None:
+    respelled = model.respell(text)
+    if respelled is None:
         return []
     places = zip(starts, clusters, normal, accumulate(map(len, normal)), strict=True)
-    read = ((start, typed, plain, reading[end - len(plain) : end]) for start, typed, plain, end in places)
-    return [Lookalike(start, typed, meant) for start, typed, plain, meant in read if meant != plain]
+    traced = ((start, typed, plain, respelled[end - len(plain) : end]) for start, typed, plain, end in places)
+    return [Lookalike(start, typed, meant) for start, typed, plain, meant in traced if meant != plain]

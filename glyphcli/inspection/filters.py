@@ -12,7 +12,7 @@ from glyphcli.corpus.files.loading import read_corpus
 from glyphcli.corpus.options import ReadOptions, read_like
 from glyphcli.errors import require
 from glyphcli.evaluation.evaluate import recorded_corpus
-from glyphcli.models.clcnn.model import character_vectors
+from glyphcli.nn.characters import character_vectors
 from glyphcli.tables import Table, percent
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import sample_rows
@@ -63,7 +63,7 @@ class Filters:
 
 def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, count: int) -> Filters:
     artifact = load_artifact(path, "clcnn", "hybrid")
-    require("network" in artifact.meta, f"{path} has no network. Train without --fast.")
+    require("network" in artifact.meta, f"{path} has no network. Train with --network.")
     origin = artifact.meta["origin"]
     source = data or recorded_corpus(path, origin["path"])
     texts = read_like(ReadOptions(**origin["options"]), read_options, source, read_corpus).texts

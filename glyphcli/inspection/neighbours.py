@@ -8,7 +8,7 @@ import numpy as np
 from glyphcli.artifacts import load_artifact
 from glyphcli.errors import require
 from glyphcli.glyphs.codes import load_codes
-from glyphcli.models.clcnn.model import character_vectors
+from glyphcli.nn.characters import character_vectors
 from glyphcli.tables import Table
 from glyphcli.text.ragged import rows_of
 
@@ -54,7 +54,10 @@ def _vectors(source: Path | None) -> tuple[np.ndarray, np.ndarray]:
     if not artifact or artifact.kind in ("autoencoder", "codes"):
         table = load_codes(source)
         return table.codepoints, table.vectors
-    require("network" in artifact.meta, f"{source} has no network, and so no vectors of its own. Leave it out.")
+    require(
+        "network" in artifact.meta,
+        f"{source} has no network, and so no vectors of its own. Leave it out, or train with --network.",
+    )
     vectors = character_vectors(artifact)
     points = np.union1d(vectors.alphabet, vectors.table.codepoints) if vectors.table else vectors.alphabet
     return points, vectors(points)

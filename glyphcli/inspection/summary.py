@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from glyphcli.artifacts import KINDS, Artifact
+from glyphcli.artifacts import Artifact
 from glyphcli.corpus.labels import LabelTree
+from glyphcli.kinds import KINDS
 from glyphcli.tables import Table
 
 _LABELS_SHOWN = 100
@@ -13,7 +14,7 @@ _LABELS_SHOWN = 100
 def describe(path: Path, artifact: Artifact) -> Table:
     meta = artifact.meta
     facts: dict[str, Any] = {
-        "kind": f"{artifact.kind}: {KINDS[artifact.kind]}",
+        "kind": f"{artifact.kind}: {KINDS[artifact.kind].description}",
         "written by": f"glyph {meta['glyph_version']}, format {meta['format_version']}",
         "size": f"{path.stat().st_size / 1e6:.2f} MB",
     }
@@ -25,6 +26,7 @@ def describe(path: Path, artifact: Artifact) -> Table:
     facts |= {"origin" if key == "path" else key: value for key, value in origin.items()}
     facts |= {key: meta[key] for key in ("fonts", "squared_error", "pca_squared_error") if key in meta}
     facts |= {key: "automatic" if value is None else value for key, value in meta.get("settings", {}).items()}
+    facts |= {f"tuned {key}": value for key, value in meta.get("ngrams", {}).get("tuning", {}).items()}
     facts |= {f"last {key}": value for point in meta.get("curve", [])[-1:] for key, value in point.items()}
     return Table(str(path), ["", ""], [[key.replace("_", " "), _spelt(value)] for key, value in facts.items()], 2)
 

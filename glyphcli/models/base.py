@@ -5,7 +5,8 @@ been trained and the same model loaded from disk cannot differ.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,10 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 from glyphcli.models.decision import Decision, decide
 from glyphcli.settings import DecisionOptions
-from glyphcli.text.batches import in_batches, work_of
+from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
 
-# Texts are scored in chunks of about this many characters, which bounds memory.
-_CHUNK_CHARACTERS = 250_000
+# Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
+_CHUNK_CHARACTERS, _CHUNK_SCORES = 250_000, 2_000_000
 # Less work than this is not worth a thread.
 _THREAD_CHARACTERS = 20_000
 
@@ -46,15 +47,28 @@ class Model(ABC):
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """A row for each text and a column for each of `classes_`. Rows sum to 1 unless multi-label."""
-        texts = as_texts(texts)
+        return self._in_chunks(self._score, as_texts(texts))
+
+    def evidence(self, texts: list[str]) -> np.ndarray:
+        """`predict_proba` before any calibration, so that it moves only with what speaks for a label."""
+        return self.predict_proba(texts)
+
+    def _in_chunks(self, score_chunk: Callable[[list[str]], np.ndarray], texts: list[str]) -> np.ndarray:
         if not texts:
             return np.zeros((0, len(self.classes_)), np.float32)
         work = work_of(texts)
         threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
-        chunks = list(in_batches(texts, _CHUNK_CHARACTERS, threads=threads))
+        most_work = min(_CHUNK_CHARACTERS, ROW_CHARACTERS * _CHUNK_SCORES // len(self.classes_))
+        chunks = list(in_batches(texts, most_work, threads=threads))
+        scores = np.empty((len(texts), len(self.classes_)), np.float32)
+        starts = [0, *accumulate(map(len, chunks))]
+
+        def score(nth: int) -> None:
+            scores[starts[nth] : starts[nth + 1]] = score_chunk(chunks[nth])
+
         with small_job(work / self._interpretable_characters):
-            scores = thread_map(self._score, chunks, most=threads)
-        return np.concatenate(scores).astype(np.float32, copy=False)
+            thread_map(score, range(len(chunks)), most=threads)
+        return scores
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
@@ -76,7 +90,7 @@ class Model(ABC):
         best = self.classes_[self.predict_proba(texts).argmax(axis=1)].tolist()
         return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
 
-    def reading(self, text: str) -> str | None:
+    def respell(self, text: str) -> str | None:
         """`text`, normalised, with look-alikes replaced; None from a model that replaces none."""
         return None
 

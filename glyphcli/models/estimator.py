@@ -28,6 +28,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         fast: bool = False,
+        network: bool = False,
         lookalikes: bool = True,
         normalize: str = "nfkc",
         class_weight: str | None = None,
@@ -37,6 +38,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
     ) -> None:
         self.fast = fast
+        self.network = network
         self.lookalikes = lookalikes
         self.normalize = normalize
         self.class_weight = class_weight
@@ -96,6 +98,10 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         ordered = np.zeros((len(columns), len(self.classes_)), columns.dtype)
         ordered[:, self._columns] = columns
         return ordered
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An estimator that an earlier release pickled takes the defaults of the parameters that it lacks."""
+        super().__setstate__(vars(GlyphClassifier()) | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

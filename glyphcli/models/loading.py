@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from glyphcli.artifacts import MODEL_KINDS, Artifact, blaming, load_artifact, read_header
+from glyphcli.artifacts import Artifact, blaming, load_artifact, read_header
 from glyphcli.corpus.files.loading import is_embedded, is_table
 from glyphcli.errors import GlyphError
+from glyphcli.kinds import MODEL_KINDS
 from glyphcli.models.base import Model
 
 
@@ -18,20 +19,4 @@ def load(path: str | Path) -> Model:
 
 
 def model_of(artifact: Artifact) -> Model:
-    match artifact.kind:
-        case "hybrid":
-            from glyphcli.models.hybrid.model import HybridModel
-
-            return HybridModel(artifact)
-        case "clcnn":
-            from glyphcli.models.clcnn.model import ClcnnModel
-
-            return ClcnnModel(artifact)
-        case "title":
-            from glyphcli.models.title.model import TitleModel
-
-            return TitleModel(artifact)
-        case _:
-            from glyphcli.models.baselines.model import BaselineModel
-
-            return BaselineModel(artifact)
+    return MODEL_KINDS[artifact.kind].load_class()(artifact)

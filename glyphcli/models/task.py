@@ -9,11 +9,14 @@ import numpy as np
 from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.examples import Examples
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.split import hold_out, validation_folds, without_seen
 from glyphcli.errors import require
-from glyphcli.models.decision import tune_thresholds
+from glyphcli.models.decision import choose, tune_thresholds
+from glyphcli.models.neglect import neglected, note_neglected
 from glyphcli.settings import ClassifierSettings
+from glyphcli.text.ragged import Ragged
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class Task:
     def targets(self) -> np.ndarray:
         return self.tree.targets(self.rows.labels)
 
+    def examples(self, training: Ragged, held_out: Ragged) -> tuple[Examples, Examples]:
+        """These tokens of the training and the held-out rows, each with their targets."""
+        multi_label, held_out_targets = self.tree.multi_label, self.tree.targets(self.held_out.labels)
+        return Examples(training, self.targets, multi_label), Examples(held_out, held_out_targets, multi_label)
+
     def threshold_rows(self) -> np.ndarray:
         """The validation rows of a model that has only thresholds to tune; one label a row needs none."""
         if not self.tree.multi_label:
@@ -55,18 +63,17 @@ class Task:
         self, kind: str, meta: dict[str, Any], arrays: Arrays, validation: np.ndarray, scores: np.ndarray
     ) -> Artifact:
         """A trainer's results with what all models carry. `scores` are probabilities of the `validation` rows."""
-        origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
-        thresholds = np.full(len(self.tree.classes), 0.5)
+        truth, thresholds = self.targets[validation], np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
-            thresholds = tune_thresholds(
-                scores, self.targets[validation], self.targets.sum(axis=0), self.settings.balanced
-            )
-        common = {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
-        return Artifact(kind, common | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers})
+            thresholds = tune_thresholds(scores, truth, self.targets.sum(axis=0), self.settings.balanced)
+        if len(scores):
+            found = choose(scores, thresholds, self.tree.multi_label) & truth
+            neglect = neglected(self.tree.classes, truth.sum(axis=0).tolist(), found.sum(axis=0).tolist())
+            note_neglected(neglect, "On validation rows, the model", balanced=self.settings.balanced)
+        return Artifact(
+            kind, self.header() | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers}
+        )
 
-
-def class_weights(targets: np.ndarray) -> np.ndarray:
-    """A weight for each row, with mean 1, under which every class weighs the same."""
-    inverse = 1 / np.maximum(targets.sum(axis=0), 1)
-    weights = (targets @ inverse.astype(np.float32)) / np.maximum(targets.sum(axis=1), 1)
-    return (weights / weights.mean()).astype(np.float32)
+    def header(self) -> dict[str, Any]:
+        origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
+        return {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}

@@ -8,19 +8,18 @@ import numpy as np
 from torch import nn
 
 from glyphcli.artifacts import Arrays, nested
+from glyphcli.corpus.examples import Examples
 from glyphcli.glyphs.codes import CodeTable
-from glyphcli.models.task import Task
 from glyphcli.nn.characters import CharacterVectors
-from glyphcli.nn.fitting import Examples
 from glyphcli.nn.layers import TokenTable
 from glyphcli.nn.training.tensors import weights_of
 from glyphcli.text.normalising import CODE_POINTS
-from glyphcli.text.ragged import Ragged, distinct
+from glyphcli.text.ragged import distinct
 
 
 @dataclass
 class CharacterData:
-    """A task's texts as ids into one table of vectors."""
+    """Training and held-out texts as ids into one table of vectors."""
 
     vectors: CharacterVectors
     # The character of each id from 1 on.
@@ -29,18 +28,17 @@ class CharacterData:
     watched: Examples
 
     @classmethod
-    def build(cls, task: Task, points: Ragged, held_out: Ragged, table: CodeTable | None) -> "CharacterData":
-        counts = np.bincount(points.values)
+    def build(cls, training: Examples, held_out: Examples, table: CodeTable | None) -> "CharacterData":
+        """The tokens of both are code points."""
+        counts = np.bincount(training.tokens.values)
         alphabet = np.flatnonzero(counts).astype(np.int32)
         vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet])
         # The training alphabet comes first, so that held-out rows cannot shift its ids.
-        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.values, CODE_POINTS), alphabet)])
+        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.tokens.values, CODE_POINTS), alphabet)])
         ids = np.zeros(CODE_POINTS, np.int32)
         ids[tokens] = np.arange(1, len(tokens) + 1)
-        tree = task.tree
-        examples = Examples(points.with_values(ids[points.values]), task.targets, tree.multi_label)
-        watched = Examples(
-            held_out.with_values(ids[held_out.values]), tree.targets(task.held_out.labels), tree.multi_label
+        examples, watched = (
+            replace(rows, tokens=rows.tokens.with_values(ids[rows.tokens.values])) for rows in (training, held_out)
         )
         return cls(vectors, tokens, examples, watched)
 

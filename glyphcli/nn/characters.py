@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glyphcli.artifacts import Arrays
+from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.glyphs.codes import CodeTable
+from glyphcli.nn.scorer import Projections, WideScorer
+from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import rows_of
 
 _UNICODE_BITS = 16
@@ -55,6 +57,17 @@ class CharacterVectors:
     def from_arrays(cls, arrays: Arrays) -> "CharacterVectors":
         table = CodeTable.from_arrays(arrays) if "codes" in arrays else None
         return cls(table, arrays["mean"], arrays["mixing"], arrays["alphabet"], arrays["learned"])
+
+
+def character_vectors(model: Artifact) -> CharacterVectors:
+    return CharacterVectors.from_arrays(model.part("characters").arrays)
+
+
+def character_scorer(model: Artifact) -> Projections:
+    """A stored wide network over characters."""
+    network = model.part("network")
+    scorer = WideScorer(network.arrays, network.numbers["window"], network.numbers["longest_vector"])
+    return Projections(scorer, character_vectors(model), CODE_POINTS)
 
 
 def _codes(table: CodeTable | None, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from glyphcli.models.task import class_weights
+from glyphcli.corpus.examples import Examples, class_weights
 from glyphcli.nn.layers import document_logits
 from glyphcli.nn.training.loop import train
 from glyphcli.nn.training.plan import Curve, Plan
@@ -24,16 +24,6 @@ from glyphcli.text.ragged import Ragged, sample_rows
 _WATCHED_TOKENS = 40_000
 _SECOND_STRETCH = 0.15
 _FEWEST_STEPS = 200
-
-
-@dataclass(frozen=True)
-class Examples:
-    tokens: Ragged
-    targets: np.ndarray
-    multi_label: bool
-
-    def take(self, rows: np.ndarray) -> "Examples":
-        return replace(self, tokens=self.tokens.take(rows), targets=self.targets[rows])
 
 
 @dataclass(frozen=True)

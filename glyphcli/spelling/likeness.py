@@ -1,20 +1,31 @@
 """How alike two characters look, from their codes and shapes alone. There is no table of pairs."""
 
+from dataclasses import dataclass
+from functools import reduce
+
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.glyphs.shapes import PART_COLUMNS
+from glyphcli.glyphs.shapes import PART_ENDS
 from glyphcli.text.ragged import rows_of
 
 # A vector for each character, and one over its length.
 _Part = tuple[np.ndarray, np.ndarray]
 
 
+@dataclass(frozen=True)
+class LikenessRule:
+    # Of the autoencoder's code, the whole shape, and the best-matching half, which alone relates `戰` to `战`.
+    weights: tuple[float, ...] = (0.25, 0.25, 0.5)
+    # Where the whole shape's columns end, and then each half's.
+    part_ends: tuple[int, ...] = PART_ENDS
+
+
 class Likeness:
     """Compares any character with those of one alphabet."""
 
-    def __init__(self, glyphs: Arrays, alphabet: np.ndarray) -> None:
-        self._glyphs = glyphs
+    def __init__(self, glyphs: Arrays, alphabet: np.ndarray, rule: LikenessRule) -> None:
+        self._glyphs, self._rule = glyphs, rule
         self._alphabet = self._parts(alphabet)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
@@ -22,13 +33,13 @@ class Likeness:
         code, whole, *halves = (
             _cosines(mine, theirs) for mine, theirs in zip(self._parts(points), self._alphabet, strict=True)
         )
-        best_half = np.maximum(np.maximum(halves[0], halves[1]), np.maximum(halves[2], halves[3]))
-        return 0.25 * code + 0.25 * whole + 0.5 * best_half
+        of_code, of_whole, of_half = self._rule.weights
+        return of_code * code + of_whole * whole + of_half * reduce(np.maximum, halves)
 
     def _parts(self, points: np.ndarray) -> list[_Part]:
         rows, known = rows_of(self._glyphs["codepoints"], points)
         codes, shapes = (self._glyphs[name][rows * known] * known[:, None] for name in ("codes", "shapes"))
-        parts = (part.astype(np.float32) for part in (codes, *(shapes[:, columns] for columns in PART_COLUMNS)))
+        parts = (part.astype(np.float32) for part in (codes, *np.split(shapes, self._rule.part_ends[:-1], axis=1)))
         return [(part, 1 / (np.linalg.norm(part, axis=1) + 1e-6)) for part in parts]
 
 

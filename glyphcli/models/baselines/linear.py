@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from glyphcli.artifacts import Arrays
+from glyphcli.corpus.examples import class_weights
 from glyphcli.models.baselines import IMPOSSIBLE
 from glyphcli.models.baselines.features import Featuriser
-from glyphcli.models.task import class_weights
 from glyphcli.settings import BaselineSettings
 
 WINDOW = 1_000

@@ -7,14 +7,15 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.models.baselines.model import library_of
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
-from glyphcli.settings import BaselineSettings
+from glyphcli.settings import BaselineSettings, RunOptions
 from glyphcli.text.normalising import code_points
 
 # Documents that are typically longer than this are few, and train better as many windows.
 _LONG_DOCUMENT = 3_000
 
 
-def train_baseline(corpus: Corpus, settings: BaselineSettings) -> Artifact:
+def train_baseline(corpus: Corpus, settings: BaselineSettings, run: RunOptions | None = None) -> Artifact:
+    """Baselines have no device and no checkpoints, so `run` does not matter."""
     task, library = Task.prepare(corpus, settings), library_of(settings)
 
     def fit(rows: np.ndarray) -> Arrays:

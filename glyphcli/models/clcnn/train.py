@@ -27,7 +27,7 @@ from glyphcli.text.ragged import Ragged, distinct
 _FILTERS = 1024
 
 
-def table_for(settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | None = None) -> CodeTable | None:
+def _table_for(settings: ClcnnSettings, cae: Path | None, glyphs: Path | None) -> CodeTable | None:
     """The fixed codes that `settings.embedding` asks for. Inputs that are None are the built-in ones."""
     if settings.embedding == "cae":
         return load_codes(cae)
@@ -37,8 +37,17 @@ def table_for(settings: ClcnnSettings, cae: Path | None = None, glyphs: Path | N
     return CodeTable.standardised(images.codepoints, Pca(images.images, settings.dim).encode(images.images))
 
 
-def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table: CodeTable | None) -> Artifact:
-    """`table` holds the codes of the cae and pca embeddings; the other two need none."""
+def train_clcnn(
+    corpus: Corpus,
+    settings: ClcnnSettings,
+    run: RunOptions,
+    cae: Path | None = None,
+    glyphs: Path | None = None,
+    table: CodeTable | None = None,
+) -> Artifact:
+    """`table` is an embedded corpus's own codes, which serve unless others are asked for."""
+    if table is None or cae or settings.embedding != "cae":
+        table = _table_for(settings, cae, glyphs)
     task = Task.prepare(corpus, settings)
     points, held_out = (code_points(rows.texts, settings.normalize) for rows in (task.rows, task.held_out))
     learned = settings.embedding == "lookup"
@@ -46,7 +55,7 @@ def train_clcnn(corpus: Corpus, settings: ClcnnSettings, run: RunOptions, table:
         table = CodeTable.empty(settings.dim)
     elif table is not None:
         _note_missing(table, points)
-    data = CharacterData.build(task, points, held_out, table)
+    data = CharacterData.build(*task.examples(points, held_out), table)
     if learned:
         start = np.random.default_rng(settings.seed).normal(size=data.vectors.learned.shape)
         data.vectors = replace(data.vectors, learned=start.astype(np.float16))

@@ -1,1 +1,1 @@
-"""The recommended model: look-alike reading, then a linear n-gram model, then a glyph CNN where that is unsure."""
+"""The recommended model: a speller, then members that each give an opinion, then their blend."""

@@ -1,20 +1,22 @@
 """Predicting with the recommended model, on NumPy and numba alone."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from glyphcli.artifacts import Artifact, part
+from glyphcli.artifacts import Artifact
 from glyphcli.models.base import Model
-from glyphcli.models.clcnn.model import wide_scorer
-from glyphcli.models.hybrid.blend import cascade
-from glyphcli.models.hybrid.calibration import corrected
-from glyphcli.models.hybrid.linear import LinearModel
-from glyphcli.models.hybrid.ngrams import NgramIndex
-from glyphcli.models.hybrid.reading import Reader
+from glyphcli.models.hybrid.blend import Blend
+from glyphcli.models.hybrid.calibration import Blended, Calibration
+from glyphcli.models.hybrid.member import Batch, Member
+from glyphcli.models.hybrid.network.member import NetworkMember
+from glyphcli.models.hybrid.ngrams.member import NgramMember
+from glyphcli.spelling.speller import Speller
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
-# The rest of the weight stays with the text as typed, in case the reading is wrong.
-_TRUST_IN_READING = 0.75
+# By the name that a member's part is stored under.
+_MEMBERS: dict[str, Callable[[Artifact], Member]] = {"ngrams": NgramMember, "network": NetworkMember}
 
 
 class HybridModel(Model):
@@ -22,39 +24,43 @@ class HybridModel(Model):
 
     def __init__(self, artifact: Artifact) -> None:
         super().__init__(artifact)
-        arrays, meta = artifact.arrays, artifact.meta
-        index = NgramIndex(np.cumsum(arrays["key_steps"]))
-        idf = arrays["idf"].astype(np.float32)
-        self._linear = LinearModel(index, idf, arrays["weights"], meta["window"], meta["weight_unit"])
-        self._reader = None
-        if self.settings["lookalikes"]:
-            self._reader = Reader(index, arrays["counts"], part("characters", arrays), part("reader", arrays))
-        self._network = None if self.settings["fast"] else wide_scorer(artifact)
+        self._panel = Panel(artifact)
+        self._calibration = Calibration(artifact.part("calibration"), self.tree.multi_label)
 
-    def reading(self, text: str) -> str:
-        return self._read(self._typed([text])).strings()[0]
+    def respell(self, text: str) -> str:
+        return self._panel.batch(self._typed([text])).meant.strings()[0]
+
+    def evidence(self, texts: list[str]) -> np.ndarray:
+        return self._in_chunks(lambda chunk: self._panel(self._typed(chunk)).scores, texts)
+
+    def _score(self, texts: list[str]) -> np.ndarray:
+        return self._calibration(self._panel(self._typed(texts)))
 
     def _typed(self, texts: list[str]) -> Ragged:
         return code_points(texts, self.settings["normalize"], lower=True)
 
-    def _read(self, typed: Ragged) -> Ragged:
-        return self._reader.read(typed) if self._reader else typed
 
-    def _score(self, texts: list[str]) -> np.ndarray:
-        arrays, multi_label = self.artifact.arrays, self.tree.multi_label
-        typed = self._typed(texts)
-        read = self._read(typed)
-        changed = np.unique(np.searchsorted(typed.offsets, np.flatnonzero(read.values != typed.values), "right") - 1)
-        margins = self._linear.margins(read)
-        if len(changed):
-            margins[changed] += (1 - _TRUST_IN_READING) * (self._linear.margins(typed.take(changed)) - margins[changed])
-        scorer = self._network
-        network = (lambda rows: scorer.logits(read.take(rows))) if scorer else None
-        scores = cascade(arrays, margins, multi_label, network, also=changed)
-        if multi_label:
-            return scores
-        scores = corrected(scores, arrays["correction"])
-        if self.settings["class_weight"] == "balanced":  # the probabilities had all classes been equally common
-            scores *= np.exp(-arrays["log_shares"])
-            scores /= scores.sum(axis=1, keepdims=True)
-        return scores
+class Panel:
+    """Speller, members and blend: all of the model but its calibration, which is fitted on what these give."""
+
+    def __init__(self, model: Artifact) -> None:
+        self._speller = None
+        if "speller" in model.meta:
+            self._speller = Speller(model.part("speller"), model.part("characters").arrays)
+        self._members = [_MEMBERS[name](model) for name in model.meta["members"]]
+        self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
+
+    def __call__(self, typed: Ragged) -> Blended:
+        batch = self.batch(typed)
+        first = self._members[0].opinion(batch)
+        assert first.familiarity is not None
+
+        def ask(member: int, rows: np.ndarray) -> np.ndarray:
+            return self._members[member].opinion(batch.take(rows)).logits
+
+        return Blended(self.blend(first.logits, ask, unsure=batch.respelled), first.familiarity)
+
+    def batch(self, typed: Ragged) -> Batch:
+        meant, respelled = self._speller.respell(typed) if self._speller else typed, np.zeros(len(typed), bool)
+        respelled[np.searchsorted(typed.offsets, np.flatnonzero(meant.values != typed.values), "right") - 1] = True
+        return Batch(typed, meant, respelled)

@@ -1,7 +1,7 @@
 """Training a title model: a level at a time, each from the embedding and convolutions of the last."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,13 +10,14 @@ import numpy as np
 from glyphcli.artifacts import Arrays, Artifact, load_artifact, nested, part, read_header
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.examples import Examples
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.split import fingerprints
 from glyphcli.errors import require
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.models.title.model import tokenizer_of
-from glyphcli.nn.fitting import Examples, Recipe, batch_and_steps, fit, window_for
+from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
 from glyphcli.nn.layers import TokenTable, WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import seeded, set_weights, weights_of
@@ -31,27 +32,27 @@ WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.5
 _MOST_SEEN = 1_500_000
 
 
-@dataclass(frozen=True)
-class TitleInputs:
-    vectors: Path | None = None
-    fine_tune: Path | None = None
-    user_dictionary: Path | None = None
-
-
-def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs: TitleInputs) -> Artifact:
-    start = _starting_artifact(inputs)
+def train_title(
+    corpus: Corpus,
+    settings: TitleSettings,
+    run: RunOptions,
+    vectors: Path | None = None,
+    fine_tune: Path | None = None,
+    user_dict: Path | None = None,
+) -> Artifact:
+    start = _starting_artifact(vectors, fine_tune)
     if start:
-        settings = settings.normalised_like(start.meta["settings"]["normalize"], inputs.fine_tune or inputs.vectors)
-    tokenizer = _tokenizer(settings, inputs, start)
+        settings = settings.normalised_like(start.meta["settings"]["normalize"], fine_tune or vectors)
+    tokenizer = _tokenizer(settings, user_dict, start)
     seen = start.arrays["seen"] if start else np.zeros(0, np.int64)
     task = Task.prepare(corpus, replace(settings, tokenizer=tokenizer.name), seen)  # type: ignore[arg-type]
 
     words, tokens = _commonest_first(*numbered(tokenizer.split(task.rows.texts)))
     require(words, f"{corpus.name} has no words. Check --text-column.")
-    vectors = _vectors(start, inputs, tokens, words, settings)
+    word_vectors = _vectors(start, vectors, tokens, words, settings)
     all_words, held_tokens = numbered(tokenizer.split(task.held_out.texts), words)
 
-    shared = {"table.vectors": np.pad(vectors(all_words), ((1, 0), (0, 0)))}
+    shared = {"table.vectors": np.pad(word_vectors(all_words), ((1, 0), (0, 0)))}
     if start and start.kind == "title":
         shared |= _transferable(part("network", start.arrays))
     validation, deepest = task.threshold_rows(), task.tree.depth
@@ -76,9 +77,9 @@ def train_title(corpus: Corpus, settings: TitleSettings, run: RunOptions, inputs
         shared = _transferable(weights)
 
     trained = weights.pop("table.vectors")[1 : len(words) + 1]
-    vectors = vectors.updated(words, trained)
-    longest = float(np.linalg.norm(vectors.vectors.astype(np.float32), axis=1).max())
-    arrays = nested("network", weights) | vectors.to_arrays()
+    word_vectors = word_vectors.updated(words, trained)
+    longest = float(np.linalg.norm(word_vectors.vectors.astype(np.float32), axis=1).max())
+    arrays = nested("network", weights) | word_vectors.to_arrays()
     arrays["user_dictionary"] = np.frombuffer(tokenizer.user_dictionary, np.uint8)
     own = np.unique(fingerprints(task.rows.texts))
     arrays["seen"] = np.concatenate([own, np.setdiff1d(seen, own)])[:_MOST_SEEN]
@@ -98,21 +99,21 @@ def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level
     return Recipe(plan, window, batch, wildcard=0.15, balanced=balanced, repeat_rare=not balanced, smoothing=0.2)
 
 
-def _starting_artifact(inputs: TitleInputs) -> Artifact | None:
+def _starting_artifact(vectors: Path | None, fine_tune: Path | None) -> Artifact | None:
     """The coarse model, or else glyph's own vectors. Either brings words, a tokenizer and the texts it saw."""
-    if inputs.fine_tune:
-        if inputs.vectors:
-            note(f"{inputs.fine_tune} carries its own vectors, so {inputs.vectors} is not read.")
-        return load_artifact(inputs.fine_tune, "title")
-    if inputs.vectors and (inputs.vectors.suffix in (".npz", ".pt") or read_header(inputs.vectors)):
-        return load_artifact(inputs.vectors, "vectors")
+    if fine_tune:
+        if vectors:
+            note(f"{fine_tune} carries its own vectors, so {vectors} is not read.")
+        return load_artifact(fine_tune, "title")
+    if vectors and (vectors.suffix in (".npz", ".pt") or read_header(vectors)):
+        return load_artifact(vectors, "vectors")
     return None
 
 
-def _tokenizer(settings: TitleSettings, inputs: TitleInputs, start: Artifact | None) -> Tokenizer:
+def _tokenizer(settings: TitleSettings, user_dict: Path | None, start: Artifact | None) -> Tokenizer:
     inherited = tokenizer_of(start) if start else Tokenizer("mecab", settings.normalize)
     tokenizer = Tokenizer(settings.tokenizer or inherited.name, settings.normalize, inherited.user_dictionary)
-    return tokenizer.with_dictionary(inputs.user_dictionary)
+    return tokenizer.with_dictionary(user_dict)
 
 
 def _commonest_first(words: list[str], tokens: Ragged) -> tuple[list[str], Ragged]:
@@ -123,15 +124,15 @@ def _commonest_first(words: list[str], tokens: Ragged) -> tuple[list[str], Ragge
 
 def _vectors(
     start: Artifact | None,
-    inputs: TitleInputs,
+    vectors: Path | None,
     tokens: Ragged,
     words: list[str],
     settings: TitleSettings,
 ) -> WordVectors:
     if start:
         return WordVectors.from_arrays(start.arrays)
-    if inputs.vectors:
-        return read_downloaded(inputs.vectors, words, settings.normalize)
+    if vectors:
+        return read_downloaded(vectors, words, settings.normalize)
     from glyphcli.words.skipgram import skipgram
 
     spellings = np.array(["", *words], object)

@@ -1,93 +1,11 @@
-"""Everything that walks the n-gram trie: counting, tf-idf features, and the search for a reading."""
+"""The search for the spelling that was probably meant, over a trigram model in an n-gram trie."""
 
 import math
 
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
-
-ORDER = 3
-BOUNDARY = 0x110000
-# A node and a code point take 21 bits each; a slot holds a key and its node.
-BITS = 21
-MASK = (1 << BITS) - 1
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
-_BEAM = 6
-# A reading this far behind the best, in nats, is given up.
-_BEAM_WIDTH = 7.0
-
-
-@inner_kernel
-def child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> int:
-    """The node that extends `parent` by `point`, or 0."""
-    key = np.int64(parent) << BITS | np.int64(point)
-    place = np.int64((np.uint64(key) * MULTIPLIER) >> shift)
-    while slots[place] != 0 and slots[place] >> BITS != key:
-        place += 1
-    return slots[place] & MASK
-
-
-@kernel
-def keys_of(prefixes: np.ndarray, last: np.ndarray, order: int) -> np.ndarray:
-    keys = np.empty(len(last), np.int64)
-    count = 0
-    for nth in range(len(last)):
-        if order == 1 or prefixes[nth]:
-            keys[count] = np.int64(prefixes[nth]) << BITS | last[nth]
-            count += 1
-    return keys[:count]
-
-
-@kernel
-def children(slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, order: int) -> np.ndarray:
-    """The n-grams that longer ones may extend: none that has reached the end of its text."""
-    nodes = np.zeros(len(last), np.int32)
-    for nth in range(len(last)):
-        if order == 1 or (prefixes[nth] and last[nth] != BOUNDARY):
-            nodes[nth] = child(slots, shift, prefixes[nth], last[nth])
-    return nodes
-
-
-@kernel
-def tf_idf(
-    points: np.ndarray,
-    offsets: np.ndarray,
-    unigrams: np.ndarray,
-    slots: np.ndarray,
-    shift: np.uint64,
-    weights: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows = len(offsets) - 1
-    room = ORDER * (offsets[-1] - offsets[0] + rows) + 1
-    nodes, values, ends = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(rows + 1, np.int64)
-    counts = np.zeros(len(weights), np.uint8)
-    used = 0
-    for row in range(rows):
-        single, pair = np.int64(unigrams[BOUNDARY]), np.int64(0)
-        unknown = -1  # the first character ends no trigram
-        for position in range(offsets[row], offsets[row + 1] + 1):
-            point = points[position] if position < offsets[row + 1] else BOUNDARY
-            triple = child(slots, shift, pair, point) if pair else np.int64(0)
-            pair = child(slots, shift, single, point) if single else np.int64(0)
-            single = np.int64(unigrams[point])
-            for node in (single, pair, triple):
-                # Without branches, which the processor could not predict here.
-                nodes[used] = node
-                used += int((counts[node] == 0) & (node != 0))
-                unknown += int(node == 0)
-                counts[node] += counts[node] < 255
-        # Unknown n-grams count towards the length, as a validation row's own n-grams do in training.
-        square = np.float32(unknown * weights[0] * weights[0] + 1e-12)
-        for nth in range(ends[row], used):
-            values[nth] = _SUBLINEAR[counts[nodes[nth]]] * weights[nodes[nth]]
-            square += values[nth] * values[nth]
-            counts[nodes[nth]] = 0
-        scale = np.float32(1 / math.sqrt(square))
-        for nth in range(ends[row], used):
-            values[nth] *= scale
-        ends[row + 1] = used
-    return nodes[:used], values[:used], ends
+from glyphcli.text.ngrams import BOUNDARY, child
 
 
 @kernel
@@ -134,7 +52,7 @@ def _extend(
 
 
 @kernel
-def best_readings(
+def best_spellings(
     points: np.ndarray,
     offsets: np.ndarray,
     choices: np.ndarray,
@@ -144,22 +62,24 @@ def best_readings(
     slots: np.ndarray,
     shift: np.uint64,
     chances: np.ndarray,
+    beam: int,
+    beam_width: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest spelling of each row by beam search, and how many nats likelier it is than the typed one.
 
     Where `choices` is not 0, it names a row of `rivals` (code points, ended by 0) and their `odds`
     of having been meant.
     """
-    read, gains = points.copy(), np.zeros(len(offsets) - 1, np.float32)
+    meant, gains = points.copy(), np.zeros(len(offsets) - 1, np.float32)
     longest = np.max(offsets[1:] - offsets[:-1]) + 1
-    chosen, came_from = np.zeros((longest, _BEAM), np.int32), np.zeros((longest, _BEAM), np.int32)
+    chosen, came_from = np.zeros((longest, beam), np.int32), np.zeros((longest, beam), np.int32)
     # Two generations of the beam. Scores are chances relative to the typed text's.
     scores, singles, pairs = (
-        np.zeros((2, _BEAM)),
-        np.zeros((2, _BEAM), np.int64),
-        np.zeros((2, _BEAM), np.int64),
+        np.zeros((2, beam)),
+        np.zeros((2, beam), np.int64),
+        np.zeros((2, beam), np.int64),
     )
-    narrowest = math.exp(-_BEAM_WIDTH)
+    narrowest = math.exp(-beam_width)
     for row in range(len(gains)):
         start, end = offsets[row], offsets[row + 1]
         position = start
@@ -167,7 +87,7 @@ def best_readings(
             if not choices[position]:
                 position += 1
                 continue
-            # A stretch runs from a doubtful character until two sure ones have made all readings agree.
+            # A stretch runs from a doubtful character until two sure ones have made all spellings agree.
             first = position
             before = points[first - 1] if first > start else BOUNDARY
             earlier = unigrams[points[first - 2] if first > start + 1 else BOUNDARY] if first > start else 0
@@ -186,7 +106,7 @@ def best_readings(
                     for nth in range(-1, rivals.shape[1]):
                         point = typed if nth < 0 else rivals[choice, nth]
                         score = scores[now, old] / base * (1.0 if nth < 0 else odds[choice, nth])
-                        floor = scores[new, grown - 1] if grown == _BEAM else scores[new, 0] * narrowest * (grown > 0)
+                        floor = scores[new, grown - 1] if grown == beam else scores[new, 0] * narrowest * (grown > 0)
                         if nth >= 0 and (point == 0 or score <= floor):
                             break
                         chance, pair = _extend(
@@ -195,7 +115,7 @@ def best_readings(
                         score *= chance
                         if score <= floor:
                             continue
-                        grown = min(grown + 1, _BEAM)
+                        grown = min(grown + 1, beam)
                         at = grown - 1
                         while at > 0 and scores[new, at - 1] < score:
                             scores[new, at], singles[new, at] = scores[new, at - 1], singles[new, at - 1]
@@ -215,6 +135,6 @@ def best_readings(
             at = 0
             for back in range(position - 1, first - 1, -1):
                 if back < end:
-                    read[back] = chosen[back - first, at]
+                    meant[back] = chosen[back - first, at]
                 at = came_from[back - first, at]
-    return read, gains
+    return meant, gains

@@ -1,13 +1,13 @@
-"""The recommended model's network: a wide CLCNN on glyph codes, plus a learned residual for each character."""
+"""Training the network, with wildcards and with some characters swapped for look-alikes."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 
-from glyphcli.artifacts import Arrays
+from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.glyphs.codes import CodeTable
+from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.task import Task
 from glyphcli.nn.character_data import CharacterData
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, size_of, window_for
@@ -15,26 +15,28 @@ from glyphcli.nn.layers import WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import pick_device, seeded
 from glyphcli.settings import HybridSettings, RunOptions
-from glyphcli.spelling.likeness import Likeness
+from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
 _FILTERS, _SWAPPED = 512, 0.08
 # Past this size the network gets no more steps, down to a single pass: the n-grams leave it little to add.
 _LARGEST_SIZE = 1.5
+_USUAL_WEIGHT = 0.45
 
 
 def fit_network(
+    model: Artifact,
     task: Task,
     settings: HybridSettings,
     run: RunOptions,
     points: Ragged,
     glyphs: Arrays,
     validation: np.ndarray,
-) -> tuple[dict[str, Any], Arrays, np.ndarray]:
-    """The network's header and arrays, and its logits for the `validation` rows."""
+) -> OutOfFold:
+    """Add the network to `model`. It is too slow to cross-validate, so only the `validation` rows are scored."""
     held_out = code_points(task.held_out.texts, settings.normalize, lower=True)
-    data = CharacterData.build(task, points, held_out, CodeTable.from_arrays(glyphs))
+    data = CharacterData.build(*task.examples(points, held_out), CodeTable.from_arrays(glyphs))
     window = window_for(points)
     usual_epochs = 16 * min(_LARGEST_SIZE / size_of(points, window), 1) ** 0.6
     batch, steps = batch_and_steps(points, window, usual_epochs, settings.epochs)
@@ -45,12 +47,14 @@ def fit_network(
         network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.1)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, window)
-    return {"network": shape, "curve": curve}, arrays, logits
+    model.meta |= {"network": shape, "curve": curve}
+    model.arrays |= arrays
+    return OutOfFold(np.flatnonzero(validation), Opinion(logits), _USUAL_WEIGHT)
 
 
 def _swapper(glyphs: Arrays, alphabet: np.ndarray, device: torch.device) -> Callable[[torch.Tensor], torch.Tensor]:
     """Replaces some characters by ones that look like them, as OCR does."""
-    likeness, count = Likeness(glyphs, alphabet), min(5, len(alphabet))
+    likeness, count = Likeness(glyphs, alphabet, LikenessRule()), min(5, len(alphabet))
     batches = np.array_split(alphabet, len(alphabet) // 256 + 1)
     nearest = np.concatenate([np.argpartition(-likeness(batch), count - 1, axis=1)[:, :count] for batch in batches])
     neighbours = torch.tensor(np.pad(nearest + 1, ((1, 0), (0, 0))), device=device)

@@ -1,0 +1,72 @@
+"""Older formats, rewritten as today's while they load, so that there is one way to predict.
+
+The numbers here were constants of the release that wrote the format. They must never follow today's defaults.
+"""
+
+from typing import Any
+
+import numpy as np
+
+Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
+
+
+def migrate(version: int, kind: str, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    if version == 1 and kind == "hybrid":
+        return _hybrid_from_1(dict(meta), dict(arrays))
+    return meta, arrays
+
+
+def _hybrid_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    """Format 1 had one trie for the speller and the n-grams, and a network unless it was `fast`."""
+    has_network = "network" in meta
+    meta["settings"] = meta["settings"] | {"network": has_network}
+    meta["members"] = ["ngrams", "network"][: 1 + has_network]
+    parts = {"ngrams": _ngrams_from_1(meta, arrays), "blend": _blend_from_1(arrays)}
+    parts["calibration"] = _calibration_from_1(meta, arrays)
+    if meta["settings"]["lookalikes"]:
+        parts["speller"] = _speller_from_1(arrays)
+    kept = {name: array for name, array in arrays.items() if name.startswith(("network.", "characters."))}
+    kept |= {name: arrays[name] for name in ("thresholds", "held_out")}
+    for prefix, (numbers, own) in parts.items():
+        meta[prefix] = numbers
+        kept |= {f"{prefix}.{name}": array for name, array in own.items()}
+    return meta, kept
+
+
+def _ngrams_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    numbers = {"reach": 0, "window": meta.pop("window"), "unit": meta.pop("weight_unit")}
+    numbers |= {"typed_share_of_margins": 0.25, "typed_share_of_familiarity": 0.0}
+    own = {name: arrays[name] for name in ("key_steps", "weights")}
+    own["idf"] = np.concatenate([np.zeros(1, np.float16), arrays["idf"][1:]])
+    return numbers, own | {"unknown_idf": np.full(4, arrays["idf"][0], np.float32)}
+
+
+def _speller_from_1(arrays: dict[str, np.ndarray]) -> Contents:
+    channel = {"passage": 64, "rivals": 40, "cost": 2.5, "unlikeness_cost": 24.0, "least_gain": 2.5}
+    channel |= {"discount": 0.85, "unseen_count": 0.03, "beam": 6, "beam_width": 7.0}
+    likeness = {"weights": [0.25, 0.25, 0.5], "part_ends": [32, 48, 68, 84, 104]}
+    own = {name: arrays[name] for name in ("key_steps", "counts")}
+    own |= {name: arrays[f"reader.{name}"] for name in ("rivals", "log_odds")}
+    return {"channel": channel, "likeness": likeness}, own
+
+
+def _blend_from_1(arrays: dict[str, np.ndarray]) -> Contents:
+    """Its terms were the margin, its maximum with each knot, its lead, the log share, 1, and the network's logit."""
+    stages = [arrays[name] for name in ("linear_blend", "full_blend") if name in arrays]
+    knots = np.array([-0.7, -0.3, 0.3], np.float32)
+    weights = np.zeros((len(stages), len(stages), 5), np.float32)
+    for stage, old in enumerate(stages):
+        weights[stage, 0] = [*np.cumsum(old[:4]), old[4]]
+        weights[stage, 1:, :4] = old[7:].sum()
+    biases = np.array([old[1:4] @ knots + old[5] * arrays["log_shares"] + old[6] for old in stages], np.float32)
+    own = {"knots": np.tile(knots, (len(stages), 1)), "lead_caps": np.full(len(stages), 0.4, np.float32)}
+    return {"sure": 0.07, "centred": False}, own | {"weights": weights, "biases": biases}
+
+
+def _calibration_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    """It believed every text."""
+    own = {"knots": np.linspace(0, 1, 11), "corrections": arrays.get("correction", np.zeros(11))}
+    own |= {"belief_weights": np.zeros(4), "belief_knots": np.zeros(1), "beliefs": np.ones(1)}
+    if meta["settings"]["class_weight"] == "balanced" and not meta["labels"]["multi_label"]:
+        own["class_factors"] = np.exp(-arrays["log_shares"])
+    return {"least_rest": 0.25, "nearest_tie": 0.999, "belief_bias": 0.0}, own

@@ -1,0 +1,82 @@
+"""Fitting the blend: the weights under which out-of-fold rows are likeliest.
+
+Every weight is pulled towards a usual value, so that a handful of rows, or none, cannot do harm.
+"""
+
+from functools import reduce
+
+import numpy as np
+from scipy.optimize import minimize
+
+from glyphcli.artifacts import Part
+from glyphcli.models.decision import probabilities
+from glyphcli.models.hybrid.blend import centred, terms
+from glyphcli.models.hybrid.member import OutOfFold
+from glyphcli.text.ragged import sample_rows
+
+# The next member runs only where a stage leaves more chance of error than this.
+_SURE = 0.07
+# Knots stand at these quantiles of the rows' two best logits, where the probabilities matter.
+_KNOT_QUANTILES = (0.1, 0.4, 0.7)
+# In the blend's logits, how far behind the best a class can be and still gain by being near it.
+_LEAD_CAP = 2.0
+# As shares of a member's usual weight: how far a slope usually strays from it, and how low it may go.
+_SLOPE_SPREAD, _LEAST_SLOPE = 0.25, 0.05
+# How far, in logits, the bias usually strays from 0. One for each class gained nothing: the members have their own.
+_BIAS_SPREAD = 1.0
+# Of a member's terms, which are the curve's slopes. The other is its lead, which usually weighs nothing.
+_IS_SLOPE = np.array([1, 1, 1, 1, 0])
+# Rows × classes that a fit looks at, which bounds its memory.
+_MOST_SCORES = 1_500_000
+
+
+def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool) -> Part:
+    """`targets` has all training rows. A stage is fitted on the rows that all of its members scored."""
+    prepared = (lambda logits: logits) if multi_label else centred
+    usual = np.array([member.usual_weight for member in members], np.float32)
+    knots = np.array([_knots(prepared(member.opinion.logits)) for member in members], np.float32)
+    lead_caps, classes = _LEAD_CAP / usual, targets.shape[1]
+    weights = np.zeros((len(members), len(members), len(_IS_SLOPE)), np.float32)
+    biases = np.zeros((len(members), classes), np.float32)
+    for stage in range(len(members)):
+        rows = shared_rows(members[: stage + 1])
+        rows = rows[sample_rows(len(rows), len(rows) * classes / _MOST_SCORES)]
+        logits = (prepared(member.logits_of(rows)) for member in members[: stage + 1])
+        columns = [term for each in zip(logits, knots, lead_caps, strict=False) for term in terms(*each)]
+        stacked = np.stack([*columns, np.ones_like(columns[0])])
+        fitted = _fit_stage(stacked, targets[rows], usual[: stage + 1], multi_label)
+        weights[stage, : stage + 1], biases[stage] = fitted[:-1].reshape(stage + 1, -1), fitted[-1]
+    arrays = {"knots": knots, "lead_caps": lead_caps, "weights": weights, "biases": biases}
+    return Part({"sure": _SURE, "centred": not multi_label}, arrays)
+
+
+def shared_rows(members: list[OutOfFold]) -> np.ndarray:
+    return reduce(np.intersect1d, (member.rows for member in members))
+
+
+def _knots(logits: np.ndarray) -> np.ndarray:
+    if not len(logits):
+        return np.zeros(len(_KNOT_QUANTILES))
+    return np.quantile(np.partition(logits, -2, axis=1)[:, -2:], _KNOT_QUANTILES)
+
+
+def _fit_stage(columns: np.ndarray, targets: np.ndarray, usual: np.ndarray, multi_label: bool) -> np.ndarray:
+    """The weight of each of `columns` (terms, rows, classes): the members' terms, and last a constant.
+
+    The optimiser moves each number from its usual value in units of its usual spread.
+    """
+    centres = np.append(np.outer(usual, _IS_SLOPE), 0)
+    spreads = np.append(np.repeat(_SLOPE_SPREAD * usual, len(_IS_SLOPE)), _BIAS_SPREAD)
+
+    def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = np.einsum("t,trc->rc", (centres + spreads * moves).astype(np.float32), columns)
+        chances = probabilities(logits.astype(np.float64), multi_label)
+        right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets]
+        slopes = np.einsum("trc,rc->t", columns, (chances - targets).astype(np.float32))
+        return moves @ moves / 2 - np.log(right + 1e-12).sum(), moves + spreads * slopes
+
+    least = np.tile(_IS_SLOPE * (_LEAST_SLOPE - 1) / _SLOPE_SPREAD, len(usual))
+    bounds = [(low, None) for low in least] + [(None, None)]
+    options = {"maxcor": 30, "ftol": 1e-6}
+    found = minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return centres + spreads * found.x

@@ -1,0 +1,82 @@
+"""Fitting the calibration, on out-of-fold rows and on gibberish."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from glyphcli.artifacts import Part
+from glyphcli.models.decision import row_maxima
+from glyphcli.models.hybrid.calibration import Blended, Calibration
+
+_KNOTS = np.linspace(0, 1, 11)
+# A knot's correction is shrunk as if this many more rows had shown no error.
+_PRIOR_ROWS = 100
+# A correction leaves the other labels at least this share of what they had, and stops this short of a tie.
+_LEAST_REST, _NEAREST_TIE = 0.25, 0.999
+# Disguised text, and real text of rare words, look like gibberish too. So the log-odds of being real are lowered
+# in these steps only until no more than this share of gibberish scores so high.
+_BELIEF_SHIFTS, _CONFIDENT_GIBBERISH, _CONFIDENT = np.arange(12, -1, -0.25), 0.003, 0.75
+# Nor may doubt cost the usual real row more of its score than a little, plus what so few rows leave uncertain anyway.
+_AFFORDABLE_DOUBT, _SCORE_SPREAD = 0.003, 0.5
+# The log-odds of being real with nothing familiar, and their rise with each measure: as usual, and their spread.
+_USUAL_BELIEF, _BELIEF_SPREAD = np.array([-4.0, 0.0, 10.0, 15.0, 0.0]), np.array([5.0, 10.0, 20.0, 20.0, 10.0])
+# How sure a row may be, at these log-odds of being real. The shoulder is for disguised text, which is unfamiliar
+# but mostly answered right. The floor keeps rounding from reordering a row's classes.
+_BELIEF_KNOTS, _BELIEFS = np.array([-7.0, -3.0, 1.0, 3.0]), np.array([0.02, 0.55, 0.65, 1.0])
+
+
+def fit_calibration(
+    real: Blended, targets: np.ndarray, gibberish: Blended, multi_label: bool, class_counts: np.ndarray | None = None
+) -> Part:
+    """Given `class_counts`, the probabilities become those had all classes been equally common."""
+    bias, *weights = _belief(real.familiarity, gibberish.familiarity).tolist()
+    arrays = {"knots": _KNOTS, "corrections": _corrections(real.scores, targets), "belief_weights": np.array(weights)}
+    arrays |= {"belief_knots": _BELIEF_KNOTS, "beliefs": _BELIEFS}
+    if class_counts is not None:
+        arrays["class_factors"] = (class_counts.mean() / (class_counts + 1)).astype(np.float32)
+    numbers = {"least_rest": _LEAST_REST, "nearest_tie": _NEAREST_TIE}
+    parts = [Part(numbers | {"belief_bias": bias + shift}, arrays) for shift in _BELIEF_SHIFTS.tolist()]
+    return _least_doubting(parts, real, gibberish, multi_label)
+
+
+def _least_doubting(parts: list[Part], real: Blended, gibberish: Blended, multi_label: bool) -> Part:
+    """The first of `parts` that holds gibberish down, or else the last that real rows can afford."""
+    rows, classes = real.scores.shape
+    # Each row's best score alone, before any doubt.
+    undoubting = Calibration(parts[0], multi_label)
+    real_best, gibberish_best = (row_maxima(undoubting.corrected(each.scores.copy())) for each in (real, gibberish))
+    chosen = parts[0]
+    for part in parts:
+        calibration = Calibration(part, multi_label)
+        lost = real_best - calibration.doubted(real_best.copy(), real.familiarity, classes)
+        if lost.sum() > _AFFORDABLE_DOUBT * rows + _SCORE_SPREAD * np.sqrt(rows):
+            break
+        chosen, doubted = part, calibration.doubted(gibberish_best.copy(), gibberish.familiarity, classes)
+        if np.mean(doubted > _CONFIDENT) <= _CONFIDENT_GIBBERISH:
+            break
+    return chosen
+
+
+def _corrections(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """What to add to the best score at each knot."""
+    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
+    top = scores[rows, best]
+    nearness = (1 - np.abs(top[:, None] - _KNOTS) / _KNOTS[1]).clip(0)
+    corrections = (targets[rows, best] - top) @ nearness / (nearness.sum(axis=0) + _PRIOR_ROWS)
+    corrections[[0, -1]] = 0
+    return corrections
+
+
+def _belief(real: np.ndarray, gibberish: np.ndarray) -> np.ndarray:
+    """The bias and weights of a logistic regression for being real, in which knowing more never lowers the odds."""
+    inputs = np.pad(np.concatenate([real, gibberish]), ((0, 0), (1, 0)), constant_values=1)
+    is_real = np.arange(len(inputs)) < len(real)
+    weights = np.where(is_real, 1, len(real) / len(gibberish))
+
+    def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = inputs @ (_USUAL_BELIEF + _BELIEF_SPREAD * moves)
+        loss = weights @ np.logaddexp(0, np.where(is_real, -log_odds, log_odds))
+        return loss + moves @ moves / 2, _BELIEF_SPREAD * ((weights * (expit(log_odds) - is_real)) @ inputs) + moves
+
+    bounds = [(None, None), *((least, None) for least in -_USUAL_BELIEF[1:] / _BELIEF_SPREAD[1:])]
+    return _USUAL_BELIEF + _BELIEF_SPREAD * minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, bounds=bounds).x

@@ -1,0 +1,149 @@
+"""The character n-grams of a text collection, as a trie in one hash table.
+
+An n-gram is a node, numbered from 1, whose key is its prefix's node and its last character. Texts
+are framed by a boundary mark, so `^東` and `駅$` are n-grams too. A wildcard pair, `東*駅`, is two
+characters with any few others between them.
+"""
+
+import numpy as np
+
+from glyphcli.compiled import inner_kernel, kernel
+from glyphcli.text.normalising import CODE_POINTS
+from glyphcli.text.ragged import Ragged
+
+BOUNDARY = CODE_POINTS
+# A pair's key is its first character's node, and this plus its second character's node.
+WILDCARD = BOUNDARY + 1
+# A node and a code point take 21 bits each; a slot holds a key and its node.
+_BITS = 21
+_MASK = (1 << _BITS) - 1
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MOST_NGRAMS = 2_000_000
+# Pairs, and n-grams longer than this, are so many that only those that recur are kept.
+ALWAYS_KEPT = 3
+
+
+class NgramTrie:
+    def __init__(self, keys: np.ndarray) -> None:
+        """`keys` begin with the root's, -1, and the single characters' in ascending order."""
+        self.keys = keys
+        singles = keys[1 : np.count_nonzero(keys < 1 << _BITS)]
+        self.alphabet = singles[singles != BOUNDARY]
+        self.unigrams = np.zeros(CODE_POINTS + 1, np.int32)
+        self.unigrams[singles] = np.arange(1, len(singles) + 1)
+        self.slots, self.shift = _hash_table(keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def parents(self) -> np.ndarray:
+        return (self.keys >> _BITS).clip(0)
+
+    def packed(self) -> np.ndarray:
+        """The keys as steps, which compress well."""
+        return np.diff(self.keys, prepend=0)
+
+    @classmethod
+    def unpack(cls, steps: np.ndarray) -> "NgramTrie":
+        return cls(np.cumsum(steps))
+
+    @classmethod
+    def count(cls, texts: Ragged, order: int, reach: int = 0) -> tuple["NgramTrie", list[np.ndarray]]:
+        """The commonest n-grams up to `order`, and pairs at most `reach` apart; and their counts.
+
+        The counts come in the order of the nodes: the root's, those of each length, and the pairs'.
+        """
+        limit = most_ngrams(len(texts))
+        stream = np.insert(texts.values, texts.offsets, BOUNDARY)
+        keys, counts = np.array([-1]), [np.array([len(stream)])]
+        prefixes = np.zeros(len(stream), np.int32)
+        for length in range(1, order + 1):
+            last = stream[length - 1 :]
+            room = (limit - len(keys)) // (1 if length == order else 2)
+            new, found = _commonest(_keys_of(prefixes[: len(last)], last, length), room, 1 + (length > ALWAYS_KEPT))
+            trie = cls(keys := np.concatenate([keys, new]))
+            counts.append(found)
+            if length < order:
+                prefixes = _children(trie.slots, trie.shift, prefixes[: len(last)], last, length)
+        if not reach:
+            return trie, counts
+        new, found = _commonest(_pair_keys(stream, trie.unigrams, reach), min(limit, _MOST_NGRAMS - len(keys)), 2)
+        return cls(np.concatenate([keys, new])), [*counts, found]
+
+
+def most_ngrams(texts: int) -> int:
+    """Long texts have n-grams to spare; in titles even one seen once is worth keeping."""
+    return min(_MOST_NGRAMS, 400_000 + 5 * texts)
+
+
+@inner_kernel
+def child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> int:
+    """The node that extends `parent` by `point`, or 0."""
+    key = np.int64(parent) << _BITS | np.int64(point)
+    place = np.int64((np.uint64(key) * _MULTIPLIER) >> shift)
+    while slots[place] != 0 and slots[place] >> _BITS != key:
+        place += 1
+    return slots[place] & _MASK
+
+
+@kernel
+def _keys_of(prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
+    keys = np.empty(len(last), np.int64)
+    count = 0
+    for nth in range(len(last)):
+        if length == 1 or prefixes[nth]:
+            keys[count] = np.int64(prefixes[nth]) << _BITS | last[nth]
+            count += 1
+    return keys[:count]
+
+
+@kernel
+def _children(slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
+    """The n-grams that longer ones may extend: none that has reached the end of its text."""
+    nodes = np.zeros(len(last), np.int32)
+    for nth in range(len(last)):
+        if length == 1 or (prefixes[nth] and last[nth] != BOUNDARY):
+            nodes[nth] = child(slots, shift, prefixes[nth], last[nth])
+    return nodes
+
+
+@kernel
+def _pair_keys(stream: np.ndarray, unigrams: np.ndarray, reach: int) -> np.ndarray:
+    keys = np.empty(reach * len(stream), np.int64)
+    count = 0
+    for first in range(len(stream)):
+        for second in range(first + 1, min(first + reach + 1, len(stream))):
+            left, right = unigrams[stream[first]], unigrams[stream[second]]
+            keys[count] = np.int64(left) << _BITS | WILDCARD + right
+            count += int(left != 0 and right != 0)
+            if stream[second] == BOUNDARY:
+                break
+    return keys[:count]
+
+
+def _commonest(keys: np.ndarray, limit: int, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `limit` distinct keys that occur at `least` so often, ascending, and their counts."""
+    keys.sort()
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
+    counts = np.diff(starts, append=len(keys))
+    kept = counts >= least
+    if kept.sum() > limit:
+        kept = counts > np.partition(counts, -limit - 1)[-limit - 1]
+        if kept.sum() < limit // 2:  # most are tied at the cut, so take an even spread of those
+            tied = np.flatnonzero(counts == counts[~kept].max())
+            kept[tied[np.linspace(0, len(tied) - 1, limit - kept.sum()).astype(int)]] = True
+    return keys[starts[kept]], counts[kept]
+
+
+def _hash_table(keys: np.ndarray) -> tuple[np.ndarray, np.uint64]:
+    """Linear probing, laid out without a loop: in hash order, each entry takes the next free slot."""
+    bits = (2 * len(keys)).bit_length()
+    shift = np.uint64(64 - bits)
+    nodes = np.arange(1, len(keys))
+    homes = ((keys[1:].astype(np.uint64) * _MULTIPLIER) >> shift).astype(np.int64)
+    ordered = np.sort(homes << _BITS | nodes)
+    places = np.maximum.accumulate((ordered >> _BITS) - nodes) + nodes
+    slots = np.zeros(max(1 << bits, places.max(initial=0)) + 2, np.int64)
+    slots[places] = keys[ordered & _MASK] << _BITS | ordered & _MASK
+    return slots, shift
