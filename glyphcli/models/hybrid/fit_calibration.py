@@ -15,7 +15,7 @@ _PRIOR_ROWS = 100
 _LEAST_REST, _NEAREST_TIE = 0.25, 0.999
 # Disguised text, and real text of rare words, look like gibberish too. So the log-odds of being real are lowered
 # in these steps only until no more than this share of gibberish scores so high.
-_BELIEF_SHIFTS, _CONFIDENT_GIBBERISH, _CONFIDENT = np.arange(12, -1, -0.25), 0.003, 0.75
+_BELIEF_SHIFTS, _CONFIDENT_GIBBERISH, _CONFIDENT = np.arange(16, -1, -0.25), 0.003, 0.75
 # Nor may doubt cost the usual real row more of its score than a little, plus what so few rows leave uncertain anyway.
 _AFFORDABLE_DOUBT, _SCORE_SPREAD = 0.003, 0.5
 # The log-odds of being real with nothing familiar, and their rise with each measure: as usual, and their spread.
