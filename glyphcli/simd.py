@@ -46,7 +46,8 @@ class _Instruction:
         def emit(context: Any, builder: Any, signature: Any, packed: Any) -> None:
             pairs = zip(signature.args[0], numba.core.cgutils.unpack_tuple(builder, packed[0]), strict=True)
             opened = (
-                context.make_array(k)(context, builder, v) if isinstance(k, numba.types.Array) else v for k, v in pairs
+                context.make_array(kind)(context, builder, value) if isinstance(kind, numba.types.Array) else value
+                for kind, value in pairs
             )
             self._emit(builder, *opened)
 

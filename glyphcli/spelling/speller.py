@@ -21,7 +21,7 @@ from glyphcli.text.ragged import Ragged
 
 @dataclass(frozen=True)
 class Channel:
-    """The speller's numbers, as chosen on validation rows with made-up look-alikes. A model stores its own."""
+    """The speller's numbers, as chosen on validation rows. A model stores its own."""
 
     passage: int = 64
     rivals: int = 40

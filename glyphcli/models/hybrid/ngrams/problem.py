@@ -1,21 +1,15 @@
-"""A corpus's features, and the weights that any of its rows give.
+"""A corpus as the n-gram member learns from it: its features, and the settings that suit its size."""
 
-The weights are an SVM's, whose prior favours n-grams that tell a class from the others, plus a little
-naive Bayes, which errs on other rows than the SVM. Classes are solved a cache line at a time, which bounds memory.
-"""
-
-import math
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from glyphcli.compiled import kernel, thread_map
 from glyphcli.corpus.examples import Examples
-from glyphcli.models.hybrid.ngrams import svm
-from glyphcli.simd import LANES, zero_rows
+from glyphcli.simd import LANES
 from glyphcli.text.ngrams import ALWAYS_KEPT, NgramTrie
-from glyphcli.text.ragged import Ragged, row_means
+from glyphcli.text.ragged import Ragged
 from glyphcli.text.tf_idf import Features, TfIdf
 
 # All of these were chosen on validation rows of nine corpora.
@@ -30,11 +24,9 @@ _REACH_SHARE, _REACH_BOUNDS, _MOST_PAIRS = 0.25, (8, 16), 4_000_000
 _FOUR_GRAM_WEIGHT, _PAIR_WEIGHT = 0.6, 0.35
 # Among many classes a free bias is noise, so its variance is this over their number, within bounds.
 _BIAS_VARIANCES, _BIAS_VARIANCE_BOUNDS = 30, (0.02, 0.5)
-_PRIOR_FLOOR = 0.5
 # Past this many classes, each has too few rows for naive Bayes or for four-grams.
 _MANY_CLASSES = 100
-# Naive Bayes's weight, and the rows by which it smooths each n-gram's counts.
-_USUAL_BAYES, _BAYES_SMOOTHING = 0.3, 3.0
+_USUAL_BAYES = 0.3
 # N-grams + rows over all solvers that run at once, however many cores there are. Each takes some 130 bytes.
 _NUMBERS_AT_ONCE = 6_000_000
 
@@ -82,14 +74,14 @@ class Problem:
         # An n-gram that the trie holds only because it recurs must recur in a fold's own rows, or folds would flatter.
         self.least_rows = np.where(np.arange(len(trie)) < sum(sizes[: ALWAYS_KEPT + 1]), 1, 2).astype(np.int8)
 
-        self.frequencies = _frequencies(
-            TfIdf(trie, shape.reach, np.arange(len(trie), dtype=np.float32).clip(0, 1), kinds), windows
-        )
+        all_known = np.sign(np.arange(len(trie), dtype=np.float32))
+        self.frequencies = _frequencies(TfIdf(trie, shape.reach, all_known, kinds), windows)
         self.idf = (np.log((1 + len(windows)) / (1 + self.frequencies.clip(1))) + 1).astype(np.float32)
         weights = np.sqrt(self.idf) * np.repeat(np.append(np.float32(0), kinds), sizes)
         self.tf_idf = TfIdf(trie, shape.reach, weights, np.sqrt(self.idf[0]) * kinds)
         self.features = self.tf_idf(windows)[0]
         classes = examples.targets.shape[1]
+        # Classes are solved a cache line at a time, which bounds memory however many there are.
         self.blocks = [slice(first, min(first + LANES, classes)) for first in range(0, classes, LANES)]
         self.bias_variance = np.clip(_BIAS_VARIANCES / classes, *_BIAS_VARIANCE_BOUNDS)
         self.most_solvers = max(_NUMBERS_AT_ONCE // (len(trie) + len(windows)), 1)
@@ -101,87 +93,29 @@ class Problem:
         return Tuning(bayes=_USUAL_BAYES if suits_bayes and not self.examples.multi_label else 0.0)
 
 
-class Fold:
-    """A problem's rows, split into those to train on and those to score."""
-
-    def __init__(self, problem: Problem, scored: np.ndarray) -> None:
-        self._problem, owners = problem, problem.owners
-        self.scored_rows = np.flatnonzero(scored)
-        self._training, self._scored = np.flatnonzero(~scored[owners]), np.flatnonzero(scored[owners])
-        self._scored_owners = np.searchsorted(self.scored_rows, owners[self._scored])
-        frequencies = problem.frequencies - _occurrences(problem.features, self._scored, len(problem.frequencies))
-        self._frequencies = np.where(frequencies >= problem.least_rows, frequencies, 0).astype(np.float32)
-        costs = len(owners) / len(scored) / np.bincount(owners)[owners[self._training]]  # documents weigh the same
-        self._costs = (costs * (10_000 / max(len(owners), 2_000)) ** 0.4).astype(np.float32)
-
-    def weights(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
-        """Nodes × the block's classes, padded."""
-        features, rows = self._problem.features, self._training
-        targets = self._problem.examples.targets[:, block][self._problem.owners[rows]]
-        variances = zero_rows(len(self._frequencies), targets.shape[1])
-        shares = self._count_classes(targets, variances)
-        favour = self._problem.idf ** np.float32(2 * tuning.rarity) * (self._frequencies > 0)
-        _counts_to_variances(variances, self._frequencies, shares, favour, tuning.prior)
-        curvatures = svm.spreads(features, variances, rows)
-        # A usual row's margins then have a variance of 1, so that one cost suits any prior.
-        scales = 1 / (curvatures.mean(axis=0) + np.float32(1e-6))
-        variances *= scales
-        variances[0] = self._problem.bias_variance
-        curvatures = curvatures * scales + variances[0]
-        costs = self._costs * np.float32(tuning.cost)
-        weights = svm.solve(features, rows, targets, costs, variances, curvatures, tolerance, self._problem.seed)
-        if tuning.bayes:
-            counts = variances
-            counts[:] = 0
-            self._count_classes(targets, counts)
-            _add_bayes(weights, counts, self._frequencies, shares, tuning.bayes / self._usual_sum)
-        return weights
-
-    def margins(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
-        """Scored rows × the block's classes."""
-        margins = svm.margins(self._problem.features, self.weights(block, tuning, tolerance), self._scored)
-        return row_means(margins[:, : block.stop - block.start], self._scored_owners)
-
-    def familiarity(self) -> np.ndarray:
-        """How much of each scored row the training rows know."""
-        problem = self._problem
-        knowing = replace(problem.tf_idf, reach=0, weights=self._frequencies)
-        return row_means(knowing(problem.windows.take(self._scored))[1], self._scored_owners)
-
-    def _count_classes(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Add each n-gram's rows in each class to `counts`. Returns the classes' shares of all n-grams."""
-        nodes, _, offsets = self._problem.features
-        totals = _count_classes(nodes, offsets, self._training, targets, counts)
-        return ((totals + 1) / (np.diff(offsets)[self._training].sum() + 2)).astype(np.float32)
-
-    @cached_property
-    def _usual_sum(self) -> float:
-        """Of a row's values. Over it, naive Bayes gives a mean of log-ratios, whatever the texts' length."""
-        return float(self._problem.features.values.sum()) / len(self._problem.owners)
-
-
 def _frequencies(tf_idf: TfIdf, windows: Ragged) -> np.ndarray:
     """In how many windows each n-gram occurs."""
 
     def frequencies_in(part: np.ndarray) -> np.ndarray:
         batches = np.array_split(part, windows.lengths[part].sum() // 1_000_000 + 1)
         size = len(tf_idf.trie)
-        counted = (_occurrences(tf_idf(windows.take(rows))[0], np.arange(len(rows)), size) for rows in batches)
+        counted = (occurrences(tf_idf(windows.take(rows))[0], np.arange(len(rows)), size) for rows in batches)
         return reduce(np.add, counted)
 
     return np.sum(thread_map(frequencies_in, np.array_split(np.arange(len(windows)), 4)), axis=0)
 
 
-def _occurrences(features: Features, rows: np.ndarray, size: int) -> np.ndarray:
+def occurrences(features: Features, rows: np.ndarray, size: int) -> np.ndarray:
     counts = np.zeros((size, 1), np.float32)
-    _count_classes(features.nodes, features.offsets, rows, np.ones((len(rows), 1), bool), counts)
+    count_classes(features.nodes, features.offsets, rows, np.ones((len(rows), 1), bool), counts)
     return counts[:, 0]
 
 
 @kernel
-def _count_classes(
+def count_classes(
     nodes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, targets: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
+    """Add each n-gram's rows in each class to `counts`. Returns the classes' totals."""
     totals = np.zeros(counts.shape[1], np.int64)
     for nth, row in enumerate(rows):
         for label in range(targets.shape[1]):
@@ -190,32 +124,3 @@ def _count_classes(
                 for node in nodes[offsets[row] : offsets[row + 1]]:
                     counts[np.uint32(node), label] += 1
     return totals
-
-
-@kernel
-def _counts_to_variances(
-    counts: np.ndarray, frequencies: np.ndarray, shares: np.ndarray, favour: np.ndarray, prior: float
-) -> None:
-    """Larger the further an n-gram's rate in a class is from its rate outside."""
-    # Most n-grams are rare, and absent from most classes.
-    rare = (np.log(np.arange(1, 257)) + _PRIOR_FLOOR) ** prior
-    for node in range(len(counts)):
-        frequency = frequencies[node]
-        absent = rare[int(frequency)] if frequency < len(rare) else (math.log(frequency + 1) + _PRIOR_FLOOR) ** prior
-        for label in range(counts.shape[1]):
-            inside, variance = counts[node, label], absent
-            if inside and frequency:
-                ratio = (inside / shares[label] + 1) / ((frequency - inside) / (1 - shares[label]) + 1)
-                variance = (abs(math.log(ratio)) + _PRIOR_FLOOR) ** prior
-            counts[node, label] = favour[node] * variance
-
-
-@kernel
-def _add_bayes(
-    weights: np.ndarray, counts: np.ndarray, frequencies: np.ndarray, shares: np.ndarray, weight: float
-) -> None:
-    """The log of each class's rate, less a term that all classes share, which leaves most weights untouched."""
-    for node in range(len(counts)):
-        for label in range(counts.shape[1]):
-            if counts[node, label] and frequencies[node]:
-                weights[node, label] += weight * math.log(1 + counts[node, label] / (shares[label] * _BAYES_SMOOTHING))

@@ -16,7 +16,8 @@ from glyphcli.corpus.examples import Examples
 from glyphcli.models.hybrid.folds import folds_of
 from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.hybrid.ngrams import weights
-from glyphcli.models.hybrid.ngrams.problem import Fold, Problem, Shape, Tuning
+from glyphcli.models.hybrid.ngrams.fold import Fold
+from glyphcli.models.hybrid.ngrams.problem import Problem, Shape, Tuning
 from glyphcli.models.hybrid.ngrams.search import search
 from glyphcli.models.task import Task
 from glyphcli.simd import LANES
@@ -85,7 +86,7 @@ def _part(problem: Problem, tuning: Tuning, packed: Arrays) -> Part:
 
 
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
-    """On plain trigrams, which take a third of the time and want the same settings."""
+    """On plain trigrams, which take a third of the time."""
     rows, classes = _sample(task.targets, texts)
     examples = Examples(texts.take(rows), task.targets[np.ix_(rows, classes)], task.tree.multi_label)
     problem = Problem(examples, replace(shape, order=3, reach=0), task.settings.seed)

@@ -1,0 +1,110 @@
+"""The weights that some of a problem's rows give.
+
+They are an SVM's, whose prior favours n-grams that tell a class from the others, plus a little
+naive Bayes, which errs on other rows than the SVM.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from glyphcli.compiled import kernel
+from glyphcli.models.hybrid.ngrams import svm
+from glyphcli.models.hybrid.ngrams.problem import Problem, Tuning, count_classes, occurrences
+from glyphcli.simd import zero_rows
+from glyphcli.text.ragged import row_means
+
+# Under the class-scaled prior, what an n-gram that tells nothing keeps, in nats.
+_PRIOR_FLOOR = 0.5
+# Naive Bayes smooths each n-gram's counts by this many rows.
+_BAYES_SMOOTHING = 3.0
+
+
+class Fold:
+    """A problem's rows, split into those to train on and those to score."""
+
+    def __init__(self, problem: Problem, scored: np.ndarray) -> None:
+        self._problem, owners = problem, problem.owners
+        self.scored_rows = np.flatnonzero(scored)
+        self._training, self._scored = np.flatnonzero(~scored[owners]), np.flatnonzero(scored[owners])
+        self._scored_owners = np.searchsorted(self.scored_rows, owners[self._scored])
+        frequencies = problem.frequencies - occurrences(problem.features, self._scored, len(problem.frequencies))
+        self._frequencies = np.where(frequencies >= problem.least_rows, frequencies, 0).astype(np.float32)
+        costs = len(owners) / len(scored) / np.bincount(owners)[owners[self._training]]  # documents weigh the same
+        self._costs = (costs * (10_000 / max(len(owners), 2_000)) ** 0.4).astype(np.float32)
+
+    def weights(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
+        """Nodes × the block's classes, padded."""
+        features, rows = self._problem.features, self._training
+        targets = self._problem.examples.targets[:, block][self._problem.owners[rows]]
+        variances = zero_rows(len(self._frequencies), targets.shape[1])
+        shares = self._count_classes(targets, variances)
+        favour = self._problem.idf ** np.float32(2 * tuning.rarity) * (self._frequencies > 0)
+        _counts_to_variances(variances, self._frequencies, shares, favour, tuning.prior)
+        curvatures = svm.spreads(features, variances, rows)
+        # A usual row's margins then have a variance of 1, so that one cost suits any prior.
+        scales = 1 / (curvatures.mean(axis=0) + np.float32(1e-6))
+        variances *= scales
+        variances[0] = self._problem.bias_variance
+        curvatures = curvatures * scales + variances[0]
+        costs = self._costs * np.float32(tuning.cost)
+        weights = svm.solve(features, rows, targets, costs, variances, curvatures, tolerance, self._problem.seed)
+        if tuning.bayes:
+            counts = variances
+            counts[:] = 0
+            self._count_classes(targets, counts)
+            _add_bayes(weights, counts, self._frequencies, shares, tuning.bayes / self._usual_sum)
+        return weights
+
+    def margins(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
+        """Scored rows × the block's classes."""
+        margins = svm.margins(self._problem.features, self.weights(block, tuning, tolerance), self._scored)
+        return row_means(margins[:, : block.stop - block.start], self._scored_owners)
+
+    def familiarity(self) -> np.ndarray:
+        """How much of each scored row the training rows know."""
+        problem = self._problem
+        knowing = replace(problem.tf_idf, reach=0, weights=self._frequencies)
+        return row_means(knowing(problem.windows.take(self._scored))[1], self._scored_owners)
+
+    def _count_classes(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Fill in `counts`, and return the classes' shares of all n-grams."""
+        nodes, _, offsets = self._problem.features
+        totals = count_classes(nodes, offsets, self._training, targets, counts)
+        return ((totals + 1) / (np.diff(offsets)[self._training].sum() + 2)).astype(np.float32)
+
+    @cached_property
+    def _usual_sum(self) -> float:
+        """Of a row's values. Over it, naive Bayes gives a mean of log-ratios, whatever the texts' length."""
+        return float(self._problem.features.values.sum()) / len(self._problem.owners)
+
+
+@kernel
+def _counts_to_variances(
+    counts: np.ndarray, frequencies: np.ndarray, shares: np.ndarray, favour: np.ndarray, prior: float
+) -> None:
+    """Larger the further an n-gram's rate in a class is from its rate outside."""
+    # Most n-grams are rare, and absent from most classes.
+    rare = (np.log(np.arange(1, 257)) + _PRIOR_FLOOR) ** prior
+    for node in range(len(counts)):
+        frequency = frequencies[node]
+        absent = rare[int(frequency)] if frequency < len(rare) else (math.log(frequency + 1) + _PRIOR_FLOOR) ** prior
+        for label in range(counts.shape[1]):
+            inside, variance = counts[node, label], absent
+            if inside and frequency:
+                ratio = (inside / shares[label] + 1) / ((frequency - inside) / (1 - shares[label]) + 1)
+                variance = (abs(math.log(ratio)) + _PRIOR_FLOOR) ** prior
+            counts[node, label] = favour[node] * variance
+
+
+@kernel
+def _add_bayes(
+    weights: np.ndarray, counts: np.ndarray, frequencies: np.ndarray, shares: np.ndarray, weight: float
+) -> None:
+    """The log of each class's rate, less a term that all classes share, which leaves most weights untouched."""
+    for node in range(len(counts)):
+        for label in range(counts.shape[1]):
+            if counts[node, label] and frequencies[node]:
+                weights[node, label] += weight * math.log(1 + counts[node, label] / (shares[label] * _BAYES_SMOOTHING))
