@@ -9,6 +9,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks import peers
 from benchmarks.harness import Bench, glyph, show
+from glyphcli.compiled import thread_map
 from glyphcli.tables import percent
 
 SIZES = (300, 1_500, 5_000)
@@ -34,7 +35,9 @@ def svm_accuracy(train: list[tuple[str, str]], test: list[tuple[str, str]]) -> f
     (labels, texts), (truth, tested) = (map(np.array, zip(*rows, strict=True)) for rows in (train, test))
     vectorizer, classes = peers.tf_idf(peers.prepared), np.unique(labels)
     features, new = vectorizer.fit_transform(texts), vectorizer.transform(tested)
-    margins = [LinearSVC(tol=0.01).fit(features, labels == label).decision_function(new) for label in classes]
+    margins = thread_map(
+        lambda label: LinearSVC(tol=0.01).fit(features, labels == label).decision_function(new), classes.tolist()
+    )
     return np.mean(classes[np.argmax(margins, axis=0)] == truth)
 
 

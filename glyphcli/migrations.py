@@ -66,7 +66,7 @@ def _blend_from_1(arrays: dict[str, np.ndarray]) -> Contents:
 def _calibration_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
     """It believed every text."""
     own = {"knots": np.linspace(0, 1, 11), "corrections": arrays.get("correction", np.zeros(11))}
-    own |= {"belief_weights": np.zeros(4), "belief_knots": np.zeros(1), "beliefs": np.ones(1)}
+    own |= {"belief_weights": np.zeros(4), "belief_knots": np.zeros(1), "caps": np.ones(1)}
     if meta["settings"]["class_weight"] == "balanced" and not meta["labels"]["multi_label"]:
         own["class_factors"] = np.exp(-arrays["log_shares"])
-    return {"least_rest": 0.25, "nearest_tie": 0.999, "belief_bias": 0.0}, own
+    return {"least_rest": 0.25, "nearest_tie": 0.999, "belief_bias": 0.0, "least_lead": 0.0}, own

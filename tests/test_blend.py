@@ -69,10 +69,19 @@ def test_a_later_member_is_asked_only_about_rows_that_are_still_unsure(generator
     assert targets[EVERY_ROW, third.argmax(axis=1)].mean() > targets[EVERY_ROW, second.argmax(axis=1)].mean() + 0.1
 
 
-def test_the_blend_never_reorders_a_lone_member_even_one_that_misleads(generator):
+def test_the_curve_never_reorders_a_lone_member_even_one_that_misleads(generator):
     logits = generator.normal(size=(ROWS, CLASSES)).astype(np.float32)
-    blend = Blend(fit_blend(members_of([logits]), drawn(generator, softmax(-np.abs(logits), axis=1)), False), False)
+    part = fit_blend(members_of([logits]), drawn(generator, softmax(-np.abs(logits), axis=1)), False)
+    part.arrays["biases"][:] = 0
+    blend = Blend(part, False)
     assert (blend(logits, None).argmax(axis=1) == logits.argmax(axis=1)).all()
+
+
+def test_the_blend_undoes_a_members_bias_against_a_rare_class(generator):
+    logits = (2 * generator.normal(size=(ROWS, 2)) + [3, -3]).astype(np.float32)
+    chances = softmax(logits + np.array([0, 1.5]), axis=1)
+    scores = Blend(fit_blend(members_of([logits]), drawn(generator, chances), False), False)(logits, None)
+    assert scores.argmax(axis=1).sum() == pytest.approx(chances.argmax(axis=1).sum(), rel=0.25)
 
 
 def test_without_rows_the_blend_keeps_the_usual_weights(generator):
@@ -131,9 +140,7 @@ def test_balanced_calibration_divides_by_the_classes_shares(generator):
 
 def searched(generator, noise_of):
     targets, noise = np.eye(CLASSES, dtype=bool)[EVERY_ROW % CLASSES], generator.normal(size=(ROWS, CLASSES))
-    return search(
-        lambda tuning: targets + noise_of(tuning, noise), targets, Tuning(), multi_label=False, balanced=False
-    )
+    return search(lambda tuning: targets + noise_of(tuning, noise), targets, Tuning(), fixed=(), balanced=False)
 
 
 def test_the_search_walks_each_setting_to_its_best(generator):
@@ -150,7 +157,7 @@ def test_the_search_ignores_the_margins_scale_and_takes_a_flat_prior_that_is_lev
     def margins_of(tuning):
         return (targets + noise) * 2 ** round(tuning.cost)
 
-    assert search(margins_of, targets, Tuning(), multi_label=False, balanced=False) == Tuning(prior=0)
+    assert search(margins_of, targets, Tuning(), fixed=(), balanced=False) == Tuning(prior=0)
 
 
 @pytest.mark.parametrize("scale", [0.5, 1])

@@ -126,7 +126,8 @@ def test_features_are_sublinear_counts_of_framed_ngrams_and_pairs(seen, new, ord
         length = np.linalg.norm([*values, *(2 * by_kind[term[0]] for term in terms if term not in known)])
         ours = features.values[features.offsets[row] : features.offsets[row + 1]]
         np.testing.assert_allclose(np.sort(ours), np.sort(values) / length, rtol=1e-4)
-        shares = [np.mean([term in known for term in terms if term[0] == kind] or 0) for kind in range(3)]
+        inside = [[term in known for term in terms if term[0] == kind and "#" not in term[1]] for kind in range(3)]
+        shares = [np.mean(inside[min(kind, len(text) - 1)]) if text else 0 for kind in range(3)]
         np.testing.assert_allclose(familiarity[row, :3], shares, atol=1e-6)
 
 

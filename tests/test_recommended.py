@@ -62,7 +62,7 @@ def test_the_default_trains_without_torch():
 @pytest.mark.parametrize("option", [["--network"], ["--epochs", 1], ["--learning-rate", 0.001]])
 def test_each_of_the_networks_options_adds_it(option):
     model = glyphcli.load(train("fast", write_rows("small.tsv", read_rows(CORPUS)[:30]), "model", *option))
-    assert model.artifact.meta["members"] == ["ngrams", "network"]
+    assert model.artifact.meta["members"] == ["ngrams", "network"] and model.settings["network"]
 
 
 def test_the_search_suits_the_tuning_to_the_corpus_and_fast_skips_it():
@@ -73,6 +73,14 @@ def test_the_search_suits_the_tuning_to_the_corpus_and_fast_skips_it():
     corpus = write_rows("noisy.tsv", [(label, "".join(generator.sample(text, len(text)))) for label, text in rows])
     tunings = [load_artifact(train(kind, corpus, "model")).meta["ngrams"]["tuning"] for kind in ("fast", "glyph")]
     assert [tuning["rarity"] for tuning in tunings] == [0, -0.5]
+
+
+def test_a_rare_label_is_not_tuned_away():
+    travel = [row for row in read_rows(CORPUS) if row[0] == "travel"]
+    rows = [("other", text) for label, text in read_rows(CORPUS) if label != "travel"] + travel[:20]
+    models = [glyphcli.load(train(kind, write_rows("rare.tsv", rows), "model")) for kind in ("fast", "glyph")]
+    fast, default = (model.predict([text for _, text in travel[20:]]).count("travel") for model in models)
+    assert default >= fast > 0
 
 
 def test_wildcard_pairs_learn_what_no_ngram_shows():
@@ -119,11 +127,17 @@ def test_predictions_follow_the_numbers_that_the_model_stores(name, trained):
         "".join(map(chr, range(0x4E00, 0x9FA0))),
         "".join(map(chr, range(0xAC00, 0xD7A4))),
         "abcdefghijklmnopqrstuvwxyz   ",
+        "".join(map(chr, range(ord("а"), ord("я") + 1))) + "   ",
     ],
-    ids=["plain kana", "hiragana", "katakana", "hanzi", "hangul", "latin"],
+    ids=["plain kana", "hiragana", "katakana", "hanzi", "hangul", "latin", "cyrillic"],
 )
-def test_random_strings_are_not_answered_confidently(alphabet, trained):
-    generator, model = random.Random(0), glyphcli.load(trained("glyph"))
+@pytest.mark.parametrize("binary", [False, True])
+def test_random_strings_are_not_answered_confidently(alphabet, binary, trained):
+    rows = [(label if label == "finance" else "other", text) for label, text in read_rows(CORPUS)]
+    generator, model = (
+        random.Random(0),
+        glyphcli.load(trained("glyph", write_rows("two.tsv", rows) if binary else CORPUS)),
+    )
     strings = ["".join(generator.choices(alphabet, k=generator.randint(5, 40))) for _ in range(1_000)]
     assert np.mean(model.predict_proba(strings).max(axis=1) > 0.8) < 0.02
     assert (model.predict_proba(strings).argmax(axis=1) == model.evidence(strings).argmax(axis=1)).all()
@@ -134,6 +148,7 @@ def test_real_text_is_still_answered_confidently(trained):
     held_out = [TEXTS[row] for row in model.artifact.arrays["held_out"]]
     for texts in (held_out, [text for _, text in read_rows(SAMPLES / "lookalike.tsv")]):
         assert np.mean(model.predict_proba(texts).max(axis=1) > 0.8) > 0.65
+    assert model.predict_proba(["雪", "株価"]).max(axis=1).min() > 0.9
 
 
 def test_many_classes_keep_their_answers_when_only_some_weights_fit(monkeypatch):
@@ -154,7 +169,8 @@ def test_many_classes_keep_their_answers_when_only_some_weights_fit(monkeypatch)
 def test_a_list_with_one_row_a_label_trains_when_its_column_is_named():
     corpus = write_rows("names.tsv", [(f"n{number}", text) for number, text in enumerate(TEXTS[:150])])
     assert "--label-column" in refused("train", corpus)
-    model = glyphcli.load(train("glyph", corpus, "model.npz", "--label-column", "label"))
+    assert "not calibrated" in glyph("train", corpus, "-o", "model.npz", "--label-column", "label").err
+    model = glyphcli.load("model.npz")
     damaged = [text[1:6] + text[7:] for text in TEXTS[:150]]
     assert model.predict(damaged) == [f"n{number}" for number in range(150)]
     assert np.median(model.predict_proba(damaged).max(axis=1)) > 0.5

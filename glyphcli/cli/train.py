@@ -34,7 +34,11 @@ def train(
 
     step = Step(output, workdir, [corpus, cae])
     rows = read_corpus(corpus, read_options)
-    artifact = train_hybrid(rows, settings, step.with_checkpoints(run, rows.sha256, read_options, settings), cae)
+    if settings.has_network:
+        run = step.with_checkpoints(run, rows.sha256, read_options, settings)
+    elif run.resume or run.device == "cuda":
+        note("--device and --resume are unused, because this model has no network. --network adds one.")
+    artifact = train_hybrid(rows, settings, run, cae)
     step.save(artifact, artifact_name([corpus], "glyph", settings, read_options, cae=cae))
 
 

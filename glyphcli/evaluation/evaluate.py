@@ -40,12 +40,13 @@ class Evaluation:
 
     def measured(self, measure: Measure | None = None) -> float:
         """By default accuracy, or micro-F1 where a row may have several labels."""
-        scores = self.scores
+        scores, known = self.scores, self.model.tree.index
+        recalls = (each.recall for each in scores.classes if each.support and each.label in known)
         return {
             "accuracy": scores.accuracy,
             "micro-f1": scores.micro_f1,
             "macro-f1": scores.macro_f1,
-            "lowest-recall": min(each.recall for each in scores.classes if each.support),
+            "lowest-recall": min(recalls, default=0),
         }[measure or ("micro-f1" if self.model.tree.multi_label else "accuracy")]
 
     @cached_property
@@ -103,7 +104,10 @@ def evaluate_files(
             f"{source} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
         )
         results.append(evaluate(model, corpus.take(held_out), options, str(path), f"{_short(source)} (held out)"))
-    require(results, "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1.")
+    require(
+        results,
+        "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1 on several rows a label.",
+    )
     return results
 
 

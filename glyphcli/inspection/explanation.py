@@ -30,6 +30,7 @@ class Phrase:
 class Lookalike:
     offset: int
     typed: str
+    # What it is respelled as. `explain --json` gives it this name.
     read: str
 
 

@@ -35,8 +35,8 @@ def as_terminal(result: Explanation, *, styled: bool) -> str:
     ]
     shown = [tables.Table("Strongest phrases", ["", "phrase", "offsets", "weight"], phrases, 2)]
     if result.lookalikes:
-        readings = [[f"{each.typed} as {each.read}", str(each.offset)] for each in result.lookalikes]
-        shown.append(tables.Table("Look-alikes", ["read", "offset"], readings))
+        respellings = [[f"{each.typed} as {each.read}", str(each.offset)] for each in result.lookalikes]
+        shown.append(tables.Table("Look-alikes", ["read", "offset"], respellings))
     return buffer.getvalue() + tables.as_terminal(shown, styled=styled)
 
 
@@ -48,7 +48,7 @@ def save_picture(result: Explanation, path: Path) -> None:
 
     text = result.text[:_DRAWN_CHARACTERS]
     columns, lines = max(min(len(text), _COLUMNS), 12), -(-len(text) // _COLUMNS)
-    readings = {each.offset: each.read for each in result.lookalikes}
+    respellings = {each.offset: each.read for each in result.lookalikes}
     with figure(path, 1, 1, (0.4 * columns, 0.72 * lines + 0.45)) as grid:
         axes = grid[0, 0]
         for offset, (character, shade) in enumerate(zip(text, result.shades(), strict=False)):
@@ -56,11 +56,11 @@ def save_picture(result: Explanation, path: Path) -> None:
             axes.add_patch(Rectangle((x, y), 1, 1, facecolor=colour(shade), edgecolor="white"))
             drawn = plain(character).strip()
             axes.text(x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 4)
-            if offset in readings:
+            if offset in respellings:
                 axes.text(
                     x + 0.5,
                     y + 1.4,
-                    plain(readings[offset]),
+                    plain(respellings[offset]),
                     ha="center",
                     va="center",
                     fontsize=13,

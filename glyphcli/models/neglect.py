@@ -34,7 +34,7 @@ def note_neglected(missed: list[Neglected], model: str, *, balanced: bool) -> No
     named = ", ".join(f"'{each.label}' (found in {each.found:,} of its {each.rows:,} rows)" for each in missed[:_NAMED])
     more = f" and {len(missed) - _NAMED:,} more" if len(missed) > _NAMED else ""
     can_balance = not balanced and any(each.is_rare for each in missed)
-    remedy = "Train with --class-weight balanced, or label more such rows" if can_balance else "Label more such rows"
+    remedy = "Label more such rows" + ", or accept more false alarms with --class-weight balanced" * can_balance
     note(
         f"{model} almost never predicts {named}{more}. {remedy}. "
         "Accuracy can hide this; `glyph eval --fail-under` can check --measure macro-f1 or lowest-recall."

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.text.ngrams import ALWAYS_KEPT, BOUNDARY, WILDCARD, NgramTrie, child
+from glyphcli.text.ngrams import BOUNDARY, WILDCARD, NgramTrie, child
 from glyphcli.text.ragged import Ragged
 
+# These define the features, so changing them changes the artifact format.
 _SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
-FAMILIARITY_MEASURES = ALWAYS_KEPT + 1
+_FAMILIAR_LENGTHS = 3
+FAMILIARITY_MEASURES = _FAMILIAR_LENGTHS + 1
 
 
 class Features(NamedTuple):
@@ -34,7 +36,8 @@ class TfIdf:
 
     def __call__(self, texts: Ragged) -> tuple[Features, np.ndarray]:
         """The features, and how familiar each row is: the known share of its characters, bigrams and trigrams,
-        and its brevity, since a short text says little by being unknown.
+        and its brevity, since a short text says little by being unknown. One too short for trigrams repeats
+        its last share.
 
         Unknown n-grams count towards the length, as a validation row's own n-grams do in training.
         """
@@ -57,7 +60,7 @@ def _tf_idf(
     rows, order = len(offsets) - 1, len(unknown_weights) - 1
     room = (order + reach) * (offsets[-1] - offsets[0] + rows) + 1
     nodes, values, ends = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(rows + 1, np.int64)
-    known, counts = np.zeros((rows, ALWAYS_KEPT), np.float32), np.zeros(len(weights), np.uint8)
+    known, counts = np.zeros((rows, _FAMILIAR_LENGTHS), np.float32), np.zeros(len(weights), np.uint8)
     longest = np.max(offsets[1:] - offsets[:-1]) + 2 if rows else 0
     singles, found = np.empty(longest, np.int32), np.empty(longest, np.int32)
     for row in range(rows):
@@ -73,8 +76,10 @@ def _tf_idf(
             ngrams = singles[1:framed] if length == 1 else found[: framed - length + 1]
             used, missing = _tally(ngrams, weights, counts, nodes, used)
             unknown += missing * unknown_weights[length - 1] ** 2
-            if length <= ALWAYS_KEPT:
-                known[row, length - 1] = 1 - missing / len(ngrams)
+            if length <= _FAMILIAR_LENGTHS:
+                # Without the boundaries, or a word that is known would be unfamiliar for standing alone.
+                inside = ngrams[:-1] if length == 1 else ngrams[1:-1]
+                known[row, length - 1 :] = _known_share(inside, weights) if len(inside) else known[row, length - 1]
         for distance in range(1, min(reach + 1, framed)):
             _pair(singles[: framed - distance], singles[distance:framed], slots, shift, found)
             used, missing = _tally(found[: framed - distance], weights, counts, nodes, used)
@@ -111,6 +116,14 @@ def _tally(found: np.ndarray, weights: np.ndarray, counts: np.ndarray, nodes: np
         missing += int(not is_known)
         counts[node] += (counts[node] < 255) & is_known
     return used, missing
+
+
+@inner_kernel
+def _known_share(found: np.ndarray, weights: np.ndarray) -> float:
+    known = 0
+    for nth in range(len(found)):
+        known += int(weights[np.uint32(found[nth])] != 0)
+    return known / len(found)
 
 
 @inner_kernel

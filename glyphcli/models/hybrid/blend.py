@@ -3,6 +3,7 @@
 Members come cheapest first. Stage `n` blends the first `n + 1`, and the next member is asked only about
 rows that a stage leaves unsure. In a stage, each member's logit goes through a rising curve of four straight
 pieces, and counts again by how near it is to the row's best; neither can reorder one member's classes.
+Last, each class has a bias.
 """
 
 from collections.abc import Callable, Iterator

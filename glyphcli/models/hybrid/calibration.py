@@ -36,12 +36,11 @@ class Calibration:
         return scores
 
     def doubted(self, scores: np.ndarray, familiarity: np.ndarray, classes: int) -> np.ndarray:
-        """Drawn towards knowing nothing, in the same order, until a row is no surer than its text is believed."""
+        """Drawn towards knowing nothing, in the same order, until no score is over the cap that familiarity sets."""
         arrays, nothing = self._arrays, 0 if self._multi_label else 1 / classes
         log_odds = (familiarity * arrays["belief_weights"]).sum(axis=1, keepdims=True) + self._numbers["belief_bias"]
-        belief = np.interp(log_odds, arrays["belief_knots"], arrays["beliefs"])
-        certainty = np.maximum((row_maxima(scores) - nothing) / (1 - nothing), 1e-9)
-        kept = np.minimum(belief / certainty, 1).astype(np.float32)
+        cap = np.interp(log_odds, arrays["belief_knots"], arrays["caps"]).clip(nothing + self._numbers["least_lead"])
+        kept = np.minimum((cap - nothing) / np.maximum(row_maxima(scores) - nothing, 1e-9), 1).astype(np.float32)
         scores *= kept
         scores += (1 - kept) * nothing
         return scores

@@ -22,8 +22,9 @@ _KNOT_QUANTILES = (0.1, 0.4, 0.7)
 _LEAD_CAP = 2.0
 # As shares of a member's usual weight: how far a slope usually strays from it, and how low it may go.
 _SLOPE_SPREAD, _LEAST_SLOPE = 0.25, 0.05
-# How far, in logits, the bias usually strays from 0. One for each class gained nothing: the members have their own.
-_BIAS_SPREAD = 1.0
+# How far the bias of all classes, and the weight of a class's log share of the rows, usually stray from 0. The
+# share finds more of a rare label's rows; a free bias for each class gained nothing.
+_BIAS_SPREADS = (1.0, 0.2)
 # Of a member's terms, which are the curve's slopes. The other is its lead, which usually weighs nothing.
 _IS_SLOPE = np.array([1, 1, 1, 1, 0])
 # Rows × classes that a fit looks at, which bounds its memory.
@@ -38,14 +39,17 @@ def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool) 
     lead_caps, classes = _LEAD_CAP / usual, targets.shape[1]
     weights = np.zeros((len(members), len(members), len(_IS_SLOPE)), np.float32)
     biases = np.zeros((len(members), classes), np.float32)
+    log_shares = np.log(targets.sum(axis=0) + 1)
+    bias_terms = np.array([np.ones(classes), log_shares - log_shares.mean()], np.float32)
     for stage in range(len(members)):
         rows = shared_rows(members[: stage + 1])
         rows = rows[sample_rows(len(rows), len(rows) * classes / _MOST_SCORES)]
         logits = (prepared(member.logits_of(rows)) for member in members[: stage + 1])
         columns = [term for each in zip(logits, knots, lead_caps, strict=False) for term in terms(*each)]
-        stacked = np.stack([*columns, np.ones_like(columns[0])])
+        stacked = np.stack(np.broadcast_arrays(*columns, *bias_terms))
         fitted = _fit_stage(stacked, targets[rows], usual[: stage + 1], multi_label)
-        weights[stage, : stage + 1], biases[stage] = fitted[:-1].reshape(stage + 1, -1), fitted[-1]
+        weights[stage, : stage + 1] = fitted[: len(columns)].reshape(stage + 1, -1)
+        biases[stage] = fitted[len(columns) :] @ bias_terms
     arrays = {"knots": knots, "lead_caps": lead_caps, "weights": weights, "biases": biases}
     return Part({"sure": _SURE, "centred": not multi_label}, arrays)
 
@@ -61,12 +65,12 @@ def _knots(logits: np.ndarray) -> np.ndarray:
 
 
 def _fit_stage(columns: np.ndarray, targets: np.ndarray, usual: np.ndarray, multi_label: bool) -> np.ndarray:
-    """The weight of each of `columns` (terms, rows, classes): the members' terms, and last a constant.
+    """The weight of each of `columns` (terms, rows, classes): the members' terms, and then the bias's.
 
     The optimiser moves each number from its usual value in units of its usual spread.
     """
-    centres = np.append(np.outer(usual, _IS_SLOPE), 0)
-    spreads = np.append(np.repeat(_SLOPE_SPREAD * usual, len(_IS_SLOPE)), _BIAS_SPREAD)
+    centres = np.append(np.outer(usual, _IS_SLOPE), np.zeros(len(_BIAS_SPREADS)))
+    spreads = np.append(np.repeat(_SLOPE_SPREAD * usual, len(_IS_SLOPE)), _BIAS_SPREADS)
 
     def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.einsum("t,trc->rc", (centres + spreads * moves).astype(np.float32), columns)
@@ -76,7 +80,7 @@ def _fit_stage(columns: np.ndarray, targets: np.ndarray, usual: np.ndarray, mult
         return moves @ moves / 2 - np.log(right + 1e-12).sum(), moves + spreads * slopes
 
     least = np.tile(_IS_SLOPE * (_LEAST_SLOPE - 1) / _SLOPE_SPREAD, len(usual))
-    bounds = [(low, None) for low in least] + [(None, None)]
+    bounds = [(low, None) for low in least] + [(None, None)] * len(_BIAS_SPREADS)
     options = {"maxcor": 30, "ftol": 1e-6}
     found = minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return centres + spreads * found.x

@@ -20,9 +20,11 @@ _BELIEF_SHIFTS, _CONFIDENT_GIBBERISH, _CONFIDENT = np.arange(16, -1, -0.25), 0.0
 _AFFORDABLE_DOUBT, _SCORE_SPREAD = 0.003, 0.5
 # The log-odds of being real with nothing familiar, and their rise with each measure: as usual, and their spread.
 _USUAL_BELIEF, _BELIEF_SPREAD = np.array([-4.0, 0.0, 10.0, 15.0, 0.0]), np.array([5.0, 10.0, 20.0, 20.0, 10.0])
-# How sure a row may be, at these log-odds of being real. The shoulder is for disguised text, which is unfamiliar
-# but mostly answered right. The floor keeps rounding from reordering a row's classes.
-_BELIEF_KNOTS, _BELIEFS = np.array([-7.0, -3.0, 1.0, 3.0]), np.array([0.02, 0.55, 0.65, 1.0])
+# The highest score at these log-odds of being real. The shoulder is for disguised text, which is unfamiliar
+# but mostly answered right.
+_BELIEF_KNOTS, _CAPS = np.array([-7.0, -3.0, 1.0, 3.0]), np.array([0.0, 0.6, 0.7, 1.0])
+# A cap stays this far above an even share, so that rounding cannot reorder a row's classes.
+_LEAST_LEAD = 0.02
 
 
 def fit_calibration(
@@ -31,10 +33,10 @@ def fit_calibration(
     """Given `class_counts`, the probabilities become those had all classes been equally common."""
     bias, *weights = _belief(real.familiarity, gibberish.familiarity).tolist()
     arrays = {"knots": _KNOTS, "corrections": _corrections(real.scores, targets), "belief_weights": np.array(weights)}
-    arrays |= {"belief_knots": _BELIEF_KNOTS, "beliefs": _BELIEFS}
+    arrays |= {"belief_knots": _BELIEF_KNOTS, "caps": _CAPS}
     if class_counts is not None:
         arrays["class_factors"] = (class_counts.mean() / (class_counts + 1)).astype(np.float32)
-    numbers = {"least_rest": _LEAST_REST, "nearest_tie": _NEAREST_TIE}
+    numbers = {"least_rest": _LEAST_REST, "nearest_tie": _NEAREST_TIE, "least_lead": _LEAST_LEAD}
     parts = [Part(numbers | {"belief_bias": bias + shift}, arrays) for shift in _BELIEF_SHIFTS.tolist()]
     return _least_doubting(parts, real, gibberish, multi_label)
 

@@ -12,7 +12,7 @@ _FOLDS = 5
 _ROWS, _SCORES, _CHARACTERS = 6_000, 3_000_000, 12_000_000
 
 
-def folds_of(rows: Corpus, classes: int, seed: int) -> list[np.ndarray]:
+def fold_masks(rows: Corpus, classes: int, seed: int) -> list[np.ndarray]:
     """Masks that do not overlap. They are empty if no label has a row to spare."""
     wanted = min(_ROWS, _SCORES / classes) / len(rows)
     count = min(math.ceil(wanted * _FOLDS), _CHARACTERS // sum(map(len, rows.texts)), _FOLDS)

@@ -1,5 +1,6 @@
 """Training the recommended model. Each part adds itself to the artifact; the last two fit on out-of-fold rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.calibration import Blended, Calibration
 from glyphcli.models.hybrid.fit_blend import fit_blend, shared_rows
 from glyphcli.models.hybrid.fit_calibration import fit_calibration
-from glyphcli.models.hybrid.folds import folds_of
+from glyphcli.models.hybrid.folds import fold_masks
 from glyphcli.models.hybrid.member import OutOfFold
 from glyphcli.models.hybrid.model import Panel
 from glyphcli.models.hybrid.ngrams.train import fit_ngrams
@@ -22,27 +23,30 @@ from glyphcli.text.gibberish import gibberish_like
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
+# With fewer, the blend and the calibration stay near their usual values.
+_FEWEST_CALIBRATING_ROWS = 30
+
 
 def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None) -> Artifact:
     glyphs = glyph_arrays(cae)
-    task = Task.prepare(corpus, settings)
+    task = Task.prepare(corpus, replace(settings, network=settings.has_network))
     texts = code_points(task.rows.texts, settings.normalize, lower=True)
-    folds = folds_of(task.rows, len(task.tree.classes), settings.seed)
+    masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
     model = Artifact("hybrid", task.header(), {})
     if settings.lookalikes:
         model.add("characters", Part({}, glyphs))
         model.add("speller", fit_speller(texts, glyphs))
 
-    members = {"ngrams": fit_ngrams(model, task, texts, folds, fast=settings.fast)}
+    members = {"ngrams": fit_ngrams(model, task, texts, masks, fast=settings.fast)}
     if settings.has_network:
         from glyphcli.models.hybrid.network.train import fit_network
 
-        members["network"] = fit_network(model, task, settings, run, texts, glyphs, folds[0])
-    elif run.device == "cuda":
-        note("--device is unused, because only a network runs on a GPU. --network adds one.")
+        members["network"] = fit_network(model, task, settings, run, texts, glyphs, masks[0])
     model.meta["members"] = list(members)
 
     rows, scores = _blend_and_calibrate(model, task, texts, list(members.values()))
+    if len(rows) < _FEWEST_CALIBRATING_ROWS:
+        note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
     return task.artifact("hybrid", model.meta, model.arrays, rows, scores)
 
 

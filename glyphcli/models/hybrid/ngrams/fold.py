@@ -40,7 +40,7 @@ class Fold:
         features, rows = self._problem.features, self._training
         targets = self._problem.examples.targets[:, block][self._problem.owners[rows]]
         variances = zero_rows(len(self._frequencies), targets.shape[1])
-        shares = self._count_classes(targets, variances)
+        shares = self._fill_counts(targets, variances)
         favour = self._problem.idf ** np.float32(2 * tuning.rarity) * (self._frequencies > 0)
         _counts_to_variances(variances, self._frequencies, shares, favour, tuning.prior)
         curvatures = svm.spreads(features, variances, rows)
@@ -54,7 +54,7 @@ class Fold:
         if tuning.bayes:
             counts = variances
             counts[:] = 0
-            self._count_classes(targets, counts)
+            self._fill_counts(targets, counts)
             _add_bayes(weights, counts, self._frequencies, shares, tuning.bayes / self._usual_sum)
         return weights
 
@@ -69,7 +69,7 @@ class Fold:
         knowing = replace(problem.tf_idf, reach=0, weights=self._frequencies)
         return row_means(knowing(problem.windows.take(self._scored))[1], self._scored_owners)
 
-    def _count_classes(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    def _fill_counts(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Fill in `counts`, and return the classes' shares of all n-grams."""
         nodes, _, offsets = self._problem.features
         totals = count_classes(nodes, offsets, self._training, targets, counts)

@@ -87,10 +87,14 @@ class Problem:
         self.most_solvers = max(_NUMBERS_AT_ONCE // (len(trie) + len(windows)), 1)
 
     @property
-    def usual_tuning(self) -> Tuning:
+    def allows_bayes(self) -> bool:
         """Naive Bayes shifts all of a row's margins together, which only one label a row can ignore."""
+        return not self.examples.multi_label
+
+    @property
+    def usual_tuning(self) -> Tuning:
         suits_bayes = self.shape.short_texts and self.examples.targets.shape[1] <= _MANY_CLASSES
-        return Tuning(bayes=_USUAL_BAYES if suits_bayes and not self.examples.multi_label else 0.0)
+        return Tuning(bayes=_USUAL_BAYES if suits_bayes and self.allows_bayes else 0.0)
 
 
 def _frequencies(tf_idf: TfIdf, windows: Ragged) -> np.ndarray:

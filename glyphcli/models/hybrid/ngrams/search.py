@@ -4,7 +4,7 @@ Accuracy on a few thousand rows is too coarse to tell settings apart, so a row c
 it is right. A setting moves only if it gains more than chance would.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -24,13 +24,18 @@ _SOFTNESS = 0.25
 
 
 def search(
-    margins_of: Callable[[Tuning], np.ndarray], targets: np.ndarray, usual: Tuning, *, multi_label: bool, balanced: bool
+    margins_of: Callable[[Tuning], np.ndarray],
+    targets: np.ndarray,
+    usual: Tuning,
+    *,
+    fixed: Collection[str],
+    balanced: bool,
 ) -> Tuning:
-    """`margins_of` gives out-of-fold margins of the rows whose `targets` these are."""
+    """`margins_of` gives out-of-fold margins of the rows whose `targets` these are. `fixed` settings stay as usual."""
     weights = class_weights(targets) if balanced else 1
     best, merits = usual, _merits(margins_of(usual), targets) * weights
     for name, ladder in _LADDERS.items():
-        if name == "bayes" and multi_label:  # see `Problem.usual_tuning`
+        if name in fixed:
             continue
         start = ladder.index(getattr(usual, name))
         for steps in (ladder[:start][::-1], ladder[start + 1 :]):

@@ -13,7 +13,7 @@ from glyphcli.artifacts import Arrays, Artifact, Part
 from glyphcli.compiled import thread_map
 from glyphcli.console import progress, silenced
 from glyphcli.corpus.examples import Examples
-from glyphcli.models.hybrid.folds import folds_of
+from glyphcli.models.hybrid.folds import fold_masks
 from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.hybrid.ngrams import weights
 from glyphcli.models.hybrid.ngrams.fold import Fold
@@ -35,13 +35,15 @@ _WEIGHT_A_NAT, _LEAST_WEIGHT = 1.7, 5.0
 # The search sees a sample of at most so many classes and characters × blocks, so its time is bounded.
 _SEARCHED_CLASSES, _SEARCHED_CHARACTERS = 256, 1_000_000
 _FEWEST_SEARCHED_ROWS = 30
+# Where one class has more than this share of the rows, the search would tune the others away.
+_LOPSIDED = 0.9
 
 
-def fit_ngrams(model: Artifact, task: Task, texts: Ragged, folds: list[np.ndarray], *, fast: bool) -> OutOfFold:
-    """Add the member to `model`. `folds` are masks of rows."""
+def fit_ngrams(model: Artifact, task: Task, texts: Ragged, masks: list[np.ndarray], *, fast: bool) -> OutOfFold:
+    """Add the member to `model`. Each of `masks` marks the rows of one fold."""
     problem = _problem(task, texts)
     tuning = problem.usual_tuning if fast else _searched(task, texts, problem.shape)
-    whole, scored = Fold(problem, np.zeros(len(texts), bool)), _folds(problem, folds)
+    whole, scored = Fold(problem, np.zeros(len(texts), bool)), _folds(problem, masks)
     packer = weights.Packer(problem.frequencies, len(task.tree.classes))
 
     def solve(block: slice) -> tuple[np.ndarray, ...]:
@@ -49,7 +51,7 @@ def fit_ngrams(model: Artifact, task: Task, texts: Ragged, folds: list[np.ndarra
 
     # Side by side, since a corpus of few classes has only one block to solve.
     jobs = [partial(solve, block) for block in problem.blocks] + _margin_jobs(problem, scored, tuning)
-    results = _run(jobs, problem, "N-grams")
+    results = _run(jobs, problem, "Solving")
     model.add("ngrams", _part(problem, tuning, packer.join(problem.blocks, results[: len(problem.blocks)])))
 
     rows, margins = _in_row_order(problem, scored, results[len(problem.blocks) :])
@@ -60,10 +62,10 @@ def fit_ngrams(model: Artifact, task: Task, texts: Ragged, folds: list[np.ndarra
     return OutOfFold(rows, Opinion(margins, familiarity[rows]), usual_weight)
 
 
-def cross_validated(task: Task, texts: Ragged, folds: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of `folds`, ascending, and their margins from SVMs that did not see them."""
+def cross_validated(task: Task, texts: Ragged, masks: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of `masks`, ascending, and their margins from SVMs that did not see them."""
     problem = _problem(task, texts)
-    return _out_of_fold(problem, _folds(problem, folds), Tuning())
+    return _out_of_fold(problem, _folds(problem, masks), Tuning())
 
 
 def _problem(task: Task, texts: Ragged) -> Problem:
@@ -90,15 +92,16 @@ def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
     rows, classes = _sample(task.targets, texts)
     examples = Examples(texts.take(rows), task.targets[np.ix_(rows, classes)], task.tree.multi_label)
     problem = Problem(examples, replace(shape, order=3, reach=0), task.settings.seed)
-    folds = _folds(problem, folds_of(task.rows.take(rows), len(classes), problem.seed))
-    if sum(len(fold.scored_rows) for fold in folds) < _FEWEST_SEARCHED_ROWS:
+    folds = _folds(problem, fold_masks(task.rows.take(rows), len(classes), problem.seed))
+    is_lopsided = examples.targets.mean(axis=0).max() > _LOPSIDED and not task.settings.balanced
+    if is_lopsided or sum(len(fold.scored_rows) for fold in folds) < _FEWEST_SEARCHED_ROWS:
         return problem.usual_tuning
     targets = examples.targets[np.sort(np.concatenate([fold.scored_rows for fold in folds]))]
     return search(
         lambda tuning: _out_of_fold(problem, folds, tuning)[1],
         targets,
         problem.usual_tuning,
-        multi_label=examples.multi_label,
+        fixed=() if problem.allows_bayes else ("bayes",),
         balanced=task.settings.balanced,
     )
 
