@@ -71,10 +71,7 @@ def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name:
         note(message)
     probabilities = model.predict_proba(corpus.texts)
     decisions = model.decide_from(corpus.texts, probabilities, options)
-    result = Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
-    balanced = model.settings["class_weight"] == "balanced"
-    note_neglected(result.neglected, f"On {data_name}, {model_name}", balanced=balanced)
-    return result
+    return Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
 
 
 def evaluate_files(
@@ -108,6 +105,9 @@ def evaluate_files(
         results,
         "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1 on several rows a label.",
     )
+    for result in results:
+        balanced = result.model.settings["class_weight"] == "balanced"
+        note_neglected(result.neglected, f"On {result.data_name}, {result.model_name}", balanced=balanced)
     return results
 
 
