@@ -25,11 +25,12 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest -q
 
-# The built-in code table. Needs Debian's fonts-noto-cjk and fonts-symbola; see fonts/README.md.
+# The built-in tables of codes and of parts. Needs Debian's fonts-noto-cjk and fonts-symbola; see fonts/README.md.
 codes: $(INSTALLED)
 	$(BIN)/glyph render --font NotoSansCJK-Regular.ttc --font DejaVuSans.ttf --font Symbola \
 		--chars all -o build/all.glyphs.npz
 	$(BIN)/glyph train-cae --glyphs build/all.glyphs.npz -o build/all.cae.pt --table glyphcli/glyphs/data/codes.npz
+	$(BIN)/python -m glyphcli.glyphs.find_parts build/all.glyphs.npz
 
 pictures: $(INSTALLED)
 	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" pictures

@@ -21,7 +21,7 @@ _group = partial(typer.Typer, rich_markup_mode=None, no_args_is_help=True, prett
 app = _group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 register(
     app,
-    *(train.train, predict.predict, evaluate.eval_, evaluate.explain, data.check, evaluate.compare),
+    *(train.train, predict.predict, predict.read, evaluate.eval_, evaluate.explain, data.check, evaluate.compare),
     *(prepare.render, prepare.train_cae, prepare.embed, train.train_clcnn),
     *(prepare.train_vectors, train.train_title, train.baseline),
 )

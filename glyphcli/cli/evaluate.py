@@ -25,6 +25,8 @@ def eval_(
     ] = None,
     report: Annotated[Literal["table", "json", "markdown", "html", "csv"] | None, typer.Option(help=_FORM_HELP)] = None,
     per_class: Annotated[bool, typer.Option(help="Show a row for each class.")] = True,
+    stress: Annotated[bool, typer.Option("--stress", help="Also score the rows in each kind of disguise.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of those disguises.")] = 0,
     fail_under: Annotated[
         float | None,
         typer.Option(min=0, max=100, help="Exit 1 if the --measure is below this: 0.85 or 85."),
@@ -53,6 +55,10 @@ def eval_(
     check_output(output, [*models, *(data or ())])
     results = evaluate_files(models, data or (), read_options, decision)
     check_output(output, {Path(result.corpus.path) for result in results})
+    if stress:
+        from glyphcli.evaluation.stress import with_stress
+
+        results = with_stress(results, decision, seed)
     if form == "json":
         text = reports.as_json(results)
     elif form == "csv":
@@ -72,7 +78,7 @@ def eval_(
     emit(text, None if failed else output)
     for result in failed:
         score = f"{result.measured(measure):.4f}{f' ({measure})' if measure else ''}"
-        message = f"{result.model_name} scores {score} on {result.data_name}, under {least:g}."
+        message = f"{result.model_name} scores {score} on {result.rows_name}, under {least:g}."
         print(printable(message), file=sys.stderr)
     if failed:
         raise typer.Exit(1)

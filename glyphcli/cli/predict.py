@@ -1,7 +1,8 @@
-"""The command that labels new text."""
+"""The commands that take new text: to label it, and to read it as it was meant."""
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +15,8 @@ from glyphcli.errors import require
 from glyphcli.files import atomic_write, check_output
 from glyphcli.settings import DecisionOptions
 
+AsCorpus = Annotated[bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")]
+
 
 def predict(
     model: ModelArgument,
@@ -24,7 +27,7 @@ def predict(
         Literal["tsv", "jsonl", "csv"] | None,
         typer.Option("--format", help="csv is for spreadsheets. By default, what -o's extension says, or tsv."),
     ] = None,
-    corpus: Annotated[bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")] = False,
+    corpus: AsCorpus = False,
     dask: Scheduler = None,
     output: Output = None,
 ) -> None:
@@ -36,12 +39,7 @@ def predict(
     from glyphcli.prediction import partitions, rows
 
     form = form_of(format_, output, "tsv", "jsonl", "csv")
-    require(
-        str(file) == "-" or os.path.lexists(file),
-        f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
-        f"echo TEXT | glyph predict {model}",
-    )
-    check_output(output, [model, file])
+    _check_files("predict", model, file, output)
     loaded = load(model)
     job = rows.Job(loaded, read_options, decision, form)
     if parts := partitions.parquet_partitions(file):
@@ -49,6 +47,43 @@ def predict(
     else:
         require(not dask, "--dask is for Parquet files. Give a folder of them, or leave --dask out.")
         chunks = job.lines(file, as_corpus=corpus)
+    _write(chunks, output)
+
+
+def read(
+    model: ModelArgument,
+    read_options: ReadOptions,
+    file: Annotated[Path, typer.Argument(help="Text, a line a document; or a corpus.")] = Path("-"),
+    format_: Annotated[
+        Literal["text", "jsonl"] | None,
+        typer.Option("--format", help="jsonl also lists the edits. By default, what -o's extension says, or text."),
+    ] = None,
+    corpus: AsCorpus = False,
+    output: Output = None,
+) -> None:
+    """Undo disguises: each text as it was probably meant, in the training text's spelling.
+
+    Example: echo サ一バ一の工ラ一 | glyph read model.npz
+    """
+    from glyphcli.models.loading import load
+    from glyphcli.prediction.readings import reading_lines
+
+    form = form_of(format_, output, "text", "jsonl")
+    _check_files("read", model, file, output)
+    to_terminal = sys.stdout.isatty() and str(output or "-") == "-"
+    _write(reading_lines(load(model), file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
+
+
+def _check_files(command: str, model: Path, file: Path, output: Path | None) -> None:
+    require(
+        str(file) == "-" or os.path.lexists(file),
+        f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
+        f"echo TEXT | glyph {command} {model}",
+    )
+    check_output(output, [model, file])
+
+
+def _write(chunks: Iterable[str], output: Path | None) -> None:
     with atomic_write(output) if output and str(output) != "-" else nullcontext(sys.stdout.buffer) as stream:
         for chunk in chunks:
             stream.write(chunk.encode("utf-8", "backslashreplace"))

@@ -29,6 +29,12 @@ class Evaluation:
     corpus: Corpus
     probabilities: np.ndarray
     decisions: list[Decision]
+    # What was done to the texts, if anything.
+    disguise: str = ""
+
+    @property
+    def rows_name(self) -> str:
+        return f"{self.data_name} + {self.disguise}" if self.disguise else self.data_name
 
     @cached_property
     def decided(self) -> list[Labels]:

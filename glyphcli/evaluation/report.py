@@ -16,15 +16,44 @@ def as_json(results: Sequence[Evaluation]) -> str:
         scores["almost_never_predicted"] = [each.label for each in result.neglected]
         if not result.model.tree.separator:
             del scores["levels"]
-        objects.append({"model": result.model_name, "data": result.data_name} | scores)
+        objects.append({"model": result.model_name, "data": result.data_name, "disguise": result.disguise or None} | scores)
     return json.dumps(objects, ensure_ascii=False, indent=2) + "\n"
 
 
 def as_tables(results: Sequence[Evaluation], *, per_class: bool = True) -> list[Table]:
-    tables = [summary_table(results)]
+    tables, results = [summary_table(clean(results)), *stress_tables(results)], clean(results)
     if any(result.scores.levels for result in results):
         tables.append(level_table(results))
     return tables + (class_tables(results) if per_class else [])
+
+
+def clean(results: Sequence[Evaluation]) -> list[Evaluation]:
+    return [result for result in results if not result.disguise]
+
+
+def stress_tables(results: Sequence[Evaluation]) -> list[Table]:
+    """For each set of rows, a line for each disguise and two columns for each model. Each clean result leads its own."""
+    by_rows: dict[tuple[str, ...], list[list[Evaluation]]] = defaultdict(list)
+    for result in results:
+        if not result.disguise:
+            by_rows[result.data_name, *result.corpus.texts].append(own := [])
+        own.append(result)
+    return [_stress_table(columns) for columns in by_rows.values() if len(columns[0]) > 1]
+
+
+def _stress_table(columns: list[list[Evaluation]]) -> Table:
+    first, rows = columns[0][0], []
+    for line in zip(*columns, strict=True):
+        changed = sum(map(str.__ne__, line[0].corpus.texts, first.corpus.texts))
+        cells = [line[0].disguise or "clean", f"{changed:,}"]
+        for result, (undisguised, *_) in zip(line, columns, strict=True):
+            change = f"{100 * (result.measured() - undisguised.measured()):+.1f}"
+            cells += [percent(result.measured()), change if result.disguise else ""]
+        rows.append(cells)
+    header = ["disguise", "rows changed", *(name for own in columns for name in (own[0].model_name, "change"))]
+    measure = "Micro-F1" if any(own[0].model.tree.multi_label for own in columns) else "Accuracy"
+    footnote = "glyph makes these from the tables that it reads with, so other people's disguises may cost it more."
+    return Table(f"{measure} on {first.data_name} in disguise, in percent", header, rows, 1, footnote)
 
 
 def summary_table(results: Sequence[Evaluation]) -> Table:
@@ -32,7 +61,7 @@ def summary_table(results: Sequence[Evaluation]) -> Table:
         [
             *(
                 result.model_name,
-                result.data_name,
+                result.rows_name,
                 f"{result.scores.rows:,}",
                 percent(result.scores.accuracy),
             ),

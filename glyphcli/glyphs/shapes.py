@@ -23,12 +23,12 @@ _PARTS = (
 )
 PART_ENDS = tuple(accumulate(size for _, size in _PARTS))
 _STEPS_PER_DEVIATION = 1.8
+_THINNEST_PART = 8  # pixels
 
 
 def shape_features(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(n, features) of int8: the whole glyph's columns, then its left, right, top and bottom."""
-    batches = np.array_split(images, len(images) // 2048 + 1)
-    maps = np.concatenate([_direction_maps(np.stack([_filling_box(image) for image in batch])) for batch in batches])
+    maps = direction_maps(images)
     usual = np.random.default_rng(0).choice(len(maps), 20_000, p=weights / weights.sum())
     features = []
     for (rows, columns), size in _PARTS:
@@ -40,19 +40,25 @@ def shape_features(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (np.hstack(features) * _STEPS_PER_DEVIATION).round().astype(np.int8)
 
 
-def _filling_box(image: np.ndarray) -> np.ndarray:
+def direction_maps(images: np.ndarray, *, stretched: bool = False) -> np.ndarray:
+    """(n, directions, grid, grid). A `stretched` glyph fills its box both ways, as a part of another does."""
+    batches = np.array_split(images, len(images) // 2048 + 1)
+    boxed = (np.stack([_filling_box(image, stretched) for image in batch]) for batch in batches)
+    return np.concatenate([_blurred_directions(batch) for batch in boxed])
+
+
+def _filling_box(image: np.ndarray, stretched: bool) -> np.ndarray:
     picture = Image.fromarray(image)
-    left, top, right, bottom = Image.fromarray(image > 64).getbbox() or (0, 0, *image.shape)
+    left, top, right, bottom = Image.fromarray(image > 64).getbbox() or (0, 0, *picture.size)
     # Thin strokes and dots stay thin and small.
-    longest = max(right - left, bottom - top, 0.55 * len(image))
-    half_width, half_height = (max(extent, 0.7 * longest) / 2 + 1 for extent in (right - left, bottom - top))
+    least = _THINNEST_PART if stretched else 0.7 * max(right - left, bottom - top, 0.55 * len(image))
+    half_width, half_height = (max(extent, least) / 2 + 1 for extent in (right - left, bottom - top))
     x, y = (left + right) / 2, (top + bottom) / 2
     box = (x - half_width, y - half_height, x + half_width, y + half_height)
     return np.asarray(picture.transform((_BOX, _BOX), Image.Transform.EXTENT, box, Image.Resampling.BILINEAR))
 
 
-def _direction_maps(images: np.ndarray) -> np.ndarray:
-    """(n, directions, grid, grid)"""
+def _blurred_directions(images: np.ndarray) -> np.ndarray:
     down, across = np.gradient(images.astype(np.float32) / 255, axis=(1, 2))
     strength, angle = np.hypot(down, across), np.arctan2(down, across) * (_DIRECTIONS / np.pi)
     centres = (np.arange(_GRID) + 0.5) * _BOX / _GRID - 0.5

@@ -2,14 +2,14 @@
 
 import json
 from dataclasses import asdict, dataclass
-from itertools import accumulate, groupby
+from itertools import groupby
 
 import numpy as np
 
 from glyphcli.console import note
 from glyphcli.errors import require, suggest
 from glyphcli.models.base import Model
-from glyphcli.text.normalising import joins_previous, normalise
+from glyphcli.spelling.edits import Edit
 
 # Longer texts are weighed a passage at a time, so that the work grows only with the length.
 _PASSAGE, _LONGEST = 200, 20_000
@@ -27,14 +27,6 @@ class Phrase:
 
 
 @dataclass(frozen=True)
-class Lookalike:
-    offset: int
-    typed: str
-    # What it is respelled as. `explain --json` gives it this name.
-    read: str
-
-
-@dataclass(frozen=True)
 class Explanation:
     """Offsets count the code points of `text`, which is as it was typed."""
 
@@ -45,10 +37,17 @@ class Explanation:
     weights: list[float]
     phrases: list[Phrase]
     phrases_against: list[Phrase]
-    lookalikes: list[Lookalike]
+    edits: list[Edit]
 
     def as_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False) + "\n"
+        swaps = [edit for edit in self.edits if edit.read and edit.kind != "join"]
+        lookalikes = [{"offset": edit.start, "typed": edit.typed, "read": edit.read} for edit in swaps]
+        return json.dumps(asdict(self) | {"lookalikes": lookalikes}, ensure_ascii=False) + "\n"
+
+    def readings(self) -> dict[int, str]:
+        """What to show under each character that was changed: its reading, a dash if that goes on, or a cross."""
+        marks = {offset: "–" if edit.read else "×" for edit in self.edits for offset in range(edit.start, edit.end)}
+        return marks | {edit.start: edit.read for edit in self.edits if edit.read}
 
     def shades(self) -> list[float]:
         """The weights scaled into [-1, 1]."""
@@ -68,8 +67,8 @@ def explain(model: Model, text: str, label: str | None = None) -> Explanation:
     size = -(-len(text) // -(-len(text) // _PASSAGE))
     weights = np.concatenate([_weigh(model, text[start : start + size], column) for start in range(0, len(text), size)])
     phrases, against = _phrases(text, weights, 1), _phrases(text, weights, -1)
-    score = float(scores[0, column])
-    return Explanation(text, label, score, weights.round(4).tolist(), phrases, against, _lookalikes(model, text))
+    score, edits = float(scores[0, column]), model.edits([text])[0] if model.reads else []
+    return Explanation(text, label, score, weights.round(4).tolist(), phrases, against, edits)
 
 
 def _weigh(model: Model, text: str, column: int) -> np.ndarray:
@@ -93,16 +92,3 @@ def _phrases(text: str, weights: np.ndarray, sign: int) -> list[Phrase]:
             last = min(first + _LONGEST_PHRASE, end)
             phrases.append(Phrase(first, last, text[first:last], round(float(weights[first:last].sum()), 4)))
     return sorted(phrases, key=lambda phrase: -abs(phrase.weight))[:_PHRASES]
-
-
-def _lookalikes(model: Model, text: str) -> list[Lookalike]:
-    starts = [offset for offset, character in enumerate(text) if offset == 0 or not joins_previous(character)]
-    clusters = [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
-    # Normalising changes lengths, so each typed cluster is traced to its own place.
-    normal = [normalise(cluster, model.settings["normalize"], lower=True) for cluster in clusters]
-    respelled = model.respell(text)
-    if respelled is None:
-        return []
-    places = zip(starts, clusters, normal, accumulate(map(len, normal)), strict=True)
-    traced = ((start, typed, plain, respelled[end - len(plain) : end]) for start, typed, plain, end in places)
-    return [Lookalike(start, typed, meant) for start, typed, plain, meant in traced if meant != plain]

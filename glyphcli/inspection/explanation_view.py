@@ -2,11 +2,13 @@
 
 import io
 import sys
+import unicodedata
 from pathlib import Path
 
 from glyphcli import tables
 from glyphcli.console import printable
 from glyphcli.inspection.explanation import Explanation
+from glyphcli.spelling.edits import Edit
 
 _FOR, _AGAINST = (66, 146, 235), (240, 134, 40)
 _COLUMNS = 24
@@ -34,21 +36,30 @@ def as_terminal(result: Explanation, *, styled: bool) -> str:
         for phrase in group
     ]
     shown = [tables.Table("Strongest phrases", ["", "phrase", "offsets", "weight"], phrases, 2)]
-    if result.lookalikes:
-        respellings = [[f"{each.typed} as {each.read}", str(each.offset)] for each in result.lookalikes]
-        shown.append(tables.Table("Look-alikes", ["read", "offset"], respellings))
+    if result.edits:
+        edits = [[_in_words(edit), edit.kind, f"{edit.start}–{edit.end}"] for edit in result.edits]
+        shown.append(tables.Table("How it was read", ["read", "kind", "offsets"], edits, 2))
     return buffer.getvalue() + tables.as_terminal(shown, styled=styled)
 
 
+def _in_words(edit: Edit) -> str:
+    typed = edit.typed if edit.read or _shows(edit.typed) else " ".join(f"U+{ord(each):04X}" for each in edit.typed)
+    return f"{typed} as {edit.read if edit.read != ' ' else 'a space'}" if edit.read else f"{typed} dropped"
+
+
+def _shows(text: str) -> bool:
+    return any(unicodedata.category(character)[0] not in "CMZ" for character in text)
+
+
 def save_picture(result: Explanation, path: Path) -> None:
-    """A cell for each character, with what a look-alike was read as below it."""
+    """A cell for each character, with what it was read as below it."""
     from matplotlib.patches import Rectangle
 
     from glyphcli.evaluation.figures import figure, plain
 
     text = result.text[:_DRAWN_CHARACTERS]
     columns, lines = max(min(len(text), _COLUMNS), 12), -(-len(text) // _COLUMNS)
-    respellings = {each.offset: each.read for each in result.lookalikes}
+    respellings = result.readings()
     with figure(path, 1, 1, (0.4 * columns, 0.72 * lines + 0.45)) as grid:
         axes = grid[0, 0]
         for offset, (character, shade) in enumerate(zip(text, result.shades(), strict=False)):

@@ -16,9 +16,10 @@ from glyphcli.artifacts import Artifact
 from glyphcli.compiled import small_job, thread_count, thread_map
 from glyphcli.corpus.labels import LabelTree
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.errors import GlyphError
+from glyphcli.errors import GlyphError, require
 from glyphcli.models.decision import Decision, decide
 from glyphcli.settings import DecisionOptions
+from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
 
 # Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
@@ -30,6 +31,8 @@ _THREAD_CHARACTERS = 20_000
 class Model(ABC):
     # Whether `_score` may run in several threads, and gains by it.
     _threaded = True
+    # Whether it has a speller.
+    reads = False
     # Interpreting the kernels over this many characters takes as long as loading numba.
     _interpretable_characters = 200
 
@@ -54,21 +57,23 @@ class Model(ABC):
         return self.predict_proba(texts)
 
     def _in_chunks(self, score_chunk: Callable[[list[str]], np.ndarray], texts: list[str]) -> np.ndarray:
-        if not texts:
-            return np.zeros((0, len(self.classes_)), np.float32)
+        scores = np.empty((len(texts), len(self.classes_)), np.float32)
+        self._fill(scores, score_chunk, texts)
+        return scores
+
+    def _fill(self, results: np.ndarray | list[Any], of_chunk: Callable[[list[str]], Any], texts: list[str]) -> None:
+        """`results` has a place for each text."""
         work = work_of(texts)
         threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
         most_work = min(_CHUNK_CHARACTERS, ROW_CHARACTERS * _CHUNK_SCORES // len(self.classes_))
         chunks = list(in_batches(texts, most_work, threads=threads))
-        scores = np.empty((len(texts), len(self.classes_)), np.float32)
         starts = [0, *accumulate(map(len, chunks))]
 
-        def score(nth: int) -> None:
-            scores[starts[nth] : starts[nth + 1]] = score_chunk(chunks[nth])
+        def fill(nth: int) -> None:
+            results[starts[nth] : starts[nth + 1]] = of_chunk(chunks[nth])
 
         with small_job(work / self._interpretable_characters):
-            thread_map(score, range(len(chunks)), most=threads)
-        return scores
+            thread_map(fill, range(len(chunks)), most=threads)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
@@ -90,9 +95,21 @@ class Model(ABC):
         best = self.classes_[self.predict_proba(texts).argmax(axis=1)].tolist()
         return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
 
-    def respell(self, text: str) -> str | None:
-        """`text`, normalised, with look-alikes replaced; None from a model that replaces none."""
-        return None
+    def read(self, texts: Iterable[str]) -> list[str]:
+        """Each text as it was probably meant, in the training text's spelling. All else stays as it was typed."""
+        texts = as_texts(texts)
+        return list(map(with_edits, texts, self.edits(texts)))
+
+    def edits(self, texts: Iterable[str]) -> list[list[Edit]]:
+        """What `read` changes in each text."""
+        require(self.reads, "This model cannot read disguised text. Make one with `glyph train`, without --no-lookalikes.")
+        texts = as_texts(texts)
+        edits: list[list[Edit]] = [[]] * len(texts)
+        self._fill(edits, self._edits, texts)
+        return edits
+
+    def _edits(self, texts: list[str]) -> list[list[Edit]]:
+        raise NotImplementedError
 
     def save(self, path: str | Path) -> None:
         self.artifact.save(Path(path))

@@ -83,6 +83,11 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         own = dict(zip(model.classes_, self.classes_[self._columns].tolist(), strict=True))
         return [[own[label] for label in row] for row in rows]
 
+    def read(self, X: Iterable[str]) -> list[str]:
+        """Each text as it was probably meant."""
+        check_is_fitted(self)
+        return self.model_.read(X)
+
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose labels are all right."""
         truth, predicted = _label_rows(y)[1], _label_rows(self.predict(X))[1]

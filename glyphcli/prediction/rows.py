@@ -29,25 +29,13 @@ class Job:
 
     def lines(self, path: Path, *, as_corpus: bool = False, header: bool = True) -> Iterator[str]:
         size = _SCORES_AT_ONCE // len(self.model.classes_)
-        for texts, ids in self._batches(path, as_corpus):
+        for texts, ids in text_batches(self.model, path, self.read_options, as_corpus):
             if header and self.format == "csv":
                 yield as_spreadsheet(["id"] * (ids is not None) + ["label", "score"])
                 header = False
             for first in range(0, len(texts), size):
                 decisions = self.model.decide(texts[first : first + size], self.decision)
                 yield self._formatted(decisions, ids and ids[first : first + size])
-
-    def _batches(self, path: Path, as_corpus: bool) -> Iterator[tuple[list[str], list[str] | None]]:
-        if not (as_corpus or is_table(path) or self.read_options.text_columns):
-            return ((lines, None) for lines in read_lines(path, self.read_options.encoding))
-
-        def start(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-            batches = stream_corpus(path, options)
-            return chain(list(islice(batches, 1)), batches)
-
-        return (
-            (batch.texts, batch.ids) for batch in read_like(self.model.read_options, self.read_options, path, start)
-        )
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
         if self.format == "jsonl":
@@ -61,6 +49,20 @@ class Job:
         scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)
         rows = zip(*([map(printable, ids)] if ids else []), labels, scores, strict=True)
         return as_csv(rows) if self.format == "csv" else "\n".join(map("\t".join, rows)) + "\n"
+
+
+def text_batches(
+    model: Model, path: Path, options: ReadOptions, as_corpus: bool
+) -> Iterator[tuple[list[str], list[str] | None]]:
+    """A file's lines, or a corpus's texts and any ids."""
+    if not (as_corpus or is_table(path) or options.text_columns):
+        return ((lines, None) for lines in read_lines(path, options.encoding))
+
+    def start(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+        batches = stream_corpus(path, options)
+        return chain(list(islice(batches, 1)), batches)
+
+    return ((batch.texts, batch.ids) for batch in read_like(model.read_options, options, path, start))
 
 
 def _json_string(text: str) -> str:

@@ -15,8 +15,8 @@ _Part = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class LikenessRule:
-    # Of the autoencoder's code, the whole shape, and the best-matching half, which alone relates `戰` to `战`.
-    weights: tuple[float, ...] = (0.25, 0.25, 0.5)
+    # Of the autoencoder's code, the whole shape, the best-matching half, and the mean of the halves.
+    weights: tuple[float, ...] = (0.15, 0.35, 0.0, 0.5)
     # Where the whole shape's columns end, and then each half's.
     part_ends: tuple[int, ...] = PART_ENDS
 
@@ -33,8 +33,8 @@ class Likeness:
         code, whole, *halves = (
             _cosines(mine, theirs) for mine, theirs in zip(self._parts(points), self._alphabet, strict=True)
         )
-        of_code, of_whole, of_half = self._rule.weights
-        return of_code * code + of_whole * whole + of_half * reduce(np.maximum, halves)
+        of_code, of_whole, of_best, of_mean = self._rule.weights
+        return of_code * code + of_whole * whole + of_best * reduce(np.maximum, halves) + of_mean / 4 * sum(halves)
 
     def _parts(self, points: np.ndarray) -> list[_Part]:
         rows, known = rows_of(self._glyphs["codepoints"], points)

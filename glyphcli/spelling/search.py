@@ -1,140 +1,123 @@
-"""The search for the spelling that was probably meant, over a trigram model in an n-gram trie."""
+"""The likeliest path through a lattice, by beam search. Readings that end alike are merged, which loses nothing."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.text.ngrams import BOUNDARY, child
+from glyphcli.compiled import inner_kernel
+from glyphcli.spelling.channel import KEPT
+from glyphcli.spelling.lattice import END, KIND, MEANT, STEP_COLUMNS, Lattice
+from glyphcli.spelling.trigrams import Trigrams, follow
+from glyphcli.text.ngrams import BOUNDARY
+
+# A reading's columns: the trigram state, and the place, reading and step that it came by.
+_STATE, _PLACE, _READING, _STEP = range(4)
 
 
-@kernel
-def doubtful(
-    points: np.ndarray, offsets: np.ndarray, unigrams: np.ndarray, slots: np.ndarray, shift: np.uint64
-) -> np.ndarray:
-    """True for each character that the training text never showed beside one of its neighbours.
+class Frame(NamedTuple):
+    """A passage's place in its text."""
 
-    New words make such pairs all the time, so a row counts only if some character fits neither neighbour.
-    """
-    doubts = np.zeros(len(points), np.bool_)
-    for row in range(len(offsets) - 1):
-        start, end = offsets[row], offsets[row + 1]
-        single, after_break, stranded = unigrams[BOUNDARY], False, False
-        for position in range(start, end + 1):
-            point = points[position] if position < end else BOUNDARY
-            breaks = start < end and not (single and child(slots, shift, single, point))
-            if breaks:
-                doubts[max(position - 1, start)] = doubts[min(position, end - 1)] = True
-                stranded |= after_break
-            single, after_break = unigrams[point], breaks
-        if not stranded:
-            for position in range(start, end):
-                doubts[position] = False
-    return doubts
+    length: int
+    first_state: int
+    ends_text: bool
+
+
+class Beam(NamedTuple):
+    """For each place, the readings that have reached it."""
+
+    sizes: np.ndarray
+    scores: np.ndarray  # (places, readings)
+    readings: np.ndarray  # (places, readings, 4)
+    # The score that a newcomer must beat.
+    floors: np.ndarray
+    width: float
+
+    @classmethod
+    def empty(cls, places: int, size: int, width: float) -> "Beam":
+        shape = (places + 1, size)
+        return cls(np.zeros(places + 1, np.int64), np.zeros(shape), np.zeros((*shape, 4), np.int64), np.zeros(places + 1), width)
 
 
 @inner_kernel
-def _extend(
-    slots: np.ndarray, shift: np.uint64, chances: np.ndarray, single: int, pair: int, point: int, node: int
-) -> tuple[np.float64, np.int64]:
-    """The chance of `point`, whose unigram is `node`, after these n-grams; and the new last pair.
+def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: np.ndarray, beam: Beam, path: np.ndarray) -> float:
+    """Write to `path` the step taken at each place (0 where it is passed over), and return its log-chance.
 
-    `chances` holds, for each node, its discounted chance after its parent and the mass left to shorter n-grams.
+    No step is of a kind that is `barred`.
     """
-    chance, new_pair = np.float64(chances[node, 0]), np.int64(0)
-    if single:
-        new_pair = child(slots, shift, single, point) if node else np.int64(0)
-        chance = chance * chances[single, 1] + (chances[new_pair, 0] if new_pair else 0.0)
-    if pair:
-        triple = child(slots, shift, pair, point) if new_pair else np.int64(0)
-        chance = chance * chances[pair, 1] + (chances[triple, 0] if triple else 0.0)
-    return chance, new_pair
+    for place in range(frame.length + 1):
+        beam.sizes[place], beam.floors[place], path[place] = 0, -np.inf, 0
+    _offer(beam, 0, 0.0, frame.first_state, 0, 0, 0)
+    for place in range(frame.length):
+        for step in range(lattice.counts[place]):
+            kind = lattice.steps[place, step, KIND]
+            if kind == KEPT or not barred[kind]:
+                _advance(model, lattice, place, step, beam)
+    place, reading, best = frame.length, 0, -np.inf
+    for nth in range(beam.sizes[place]):
+        score = beam.scores[place, nth] + _closing(model, frame, beam.readings[place, nth, _STATE])
+        if score > best:
+            reading, best = nth, score
+    while place > 0:
+        step = beam.readings[place, reading, _STEP]
+        place, reading = beam.readings[place, reading, _PLACE], beam.readings[place, reading, _READING]
+        path[place] = step
+    return best
 
 
-@kernel
-def best_spellings(
-    points: np.ndarray,
-    offsets: np.ndarray,
-    choices: np.ndarray,
-    rivals: np.ndarray,
-    odds: np.ndarray,
-    unigrams: np.ndarray,
-    slots: np.ndarray,
-    shift: np.uint64,
-    chances: np.ndarray,
-    beam: int,
-    beam_width: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest spelling of each row by beam search, and how many nats likelier it is than the typed one.
+@inner_kernel
+def score_without(model: Trigrams, lattice: Lattice, frame: Frame, path: np.ndarray, kind: int) -> float:
+    """The log-chance of `path`, had its steps of this kind kept their characters."""
+    place, state, total = 0, frame.first_state, 0.0
+    while place < frame.length:
+        step = 0 if lattice.steps[place, path[place], KIND] == kind else path[place]
+        score, state = _take(model, lattice, place, step, state)
+        place, total = lattice.steps[place, step, END], total + score
+    return total + _closing(model, frame, state)
 
-    Where `choices` is not 0, it names a row of `rivals` (code points, ended by 0) and their `odds`
-    of having been meant.
-    """
-    meant, gains = points.copy(), np.zeros(len(offsets) - 1, np.float32)
-    longest = np.max(offsets[1:] - offsets[:-1]) + 1
-    chosen, came_from = np.zeros((longest, beam), np.int32), np.zeros((longest, beam), np.int32)
-    # Two generations of the beam. Scores are chances relative to the typed text's.
-    scores, singles, pairs = (
-        np.zeros((2, beam)),
-        np.zeros((2, beam), np.int64),
-        np.zeros((2, beam), np.int64),
-    )
-    narrowest = math.exp(-beam_width)
-    for row in range(len(gains)):
-        start, end = offsets[row], offsets[row + 1]
-        position = start
-        while position < end:
-            if not choices[position]:
-                position += 1
-                continue
-            # A stretch runs from a doubtful character until two sure ones have made all spellings agree.
-            first = position
-            before = points[first - 1] if first > start else BOUNDARY
-            earlier = unigrams[points[first - 2] if first > start + 1 else BOUNDARY] if first > start else 0
-            typed_single = np.int64(unigrams[before])
-            typed_pair = child(slots, shift, earlier, before) if earlier else np.int64(0)
-            now, size, sure = 0, 1, 0
-            scores[0, 0], singles[0, 0], pairs[0, 0] = 1.0, typed_single, typed_pair
-            while position <= end and sure < 2:
-                typed = points[position] if position < end else BOUNDARY
-                choice = choices[position] if position < end else 0
-                sure = 0 if choice else sure + 1
-                base, typed_pair = _extend(slots, shift, chances, typed_single, typed_pair, typed, unigrams[typed])
-                typed_single = np.int64(unigrams[typed])
-                step, new, grown = position - first, 1 - now, 0
-                for old in range(size):
-                    for nth in range(-1, rivals.shape[1]):
-                        point = typed if nth < 0 else rivals[choice, nth]
-                        score = scores[now, old] / base * (1.0 if nth < 0 else odds[choice, nth])
-                        floor = scores[new, grown - 1] if grown == beam else scores[new, 0] * narrowest * (grown > 0)
-                        if nth >= 0 and (point == 0 or score <= floor):
-                            break
-                        chance, pair = _extend(
-                            slots, shift, chances, singles[now, old], pairs[now, old], point, unigrams[point]
-                        )
-                        score *= chance
-                        if score <= floor:
-                            continue
-                        grown = min(grown + 1, beam)
-                        at = grown - 1
-                        while at > 0 and scores[new, at - 1] < score:
-                            scores[new, at], singles[new, at] = scores[new, at - 1], singles[new, at - 1]
-                            pairs[new, at] = pairs[new, at - 1]
-                            chosen[step, at], came_from[step, at] = (
-                                chosen[step, at - 1],
-                                came_from[step, at - 1],
-                            )
-                            at -= 1
-                        scores[new, at], singles[new, at], pairs[new, at] = score, unigrams[point], pair
-                        chosen[step, at], came_from[step, at] = point, old
-                now, size, position = new, grown, position + 1
-                best = scores[now, 0]
-                gains[row] += math.log(best)
-                for nth in range(size):
-                    scores[now, nth] /= best
-            at = 0
-            for back in range(position - 1, first - 1, -1):
-                if back < end:
-                    meant[back] = chosen[back - first, at]
-                at = came_from[back - first, at]
-    return meant, gains
+
+@inner_kernel
+def _advance(model: Trigrams, lattice: Lattice, place: int, step: int, beam: Beam) -> None:
+    end = lattice.steps[place, step, END]
+    for reading in range(beam.sizes[place]):
+        before = beam.scores[place, reading]
+        if before >= beam.floors[place] and before + lattice.log_odds[place, step] > beam.floors[end]:
+            score, state = _take(model, lattice, place, step, beam.readings[place, reading, _STATE])
+            if before + score > beam.floors[end]:
+                _offer(beam, end, before + score, state, place, reading, step)
+
+
+@inner_kernel
+def _take(model: Trigrams, lattice: Lattice, place: int, step: int, state: int) -> tuple[float, int]:
+    total = lattice.log_odds[place, step]
+    for column in range(MEANT, STEP_COLUMNS):
+        point = lattice.steps[place, step, column]
+        # A kept character may be NUL.
+        if point == 0 and (step or column > MEANT):
+            break
+        score, state = follow(model, state, point)
+        total += score
+    return total, state
+
+
+@inner_kernel
+def _offer(beam: Beam, end: int, score: float, state: int, place: int, reading: int, step: int) -> None:
+    """It takes the slot of the reading in the same state, or a free one, or the worst one's."""
+    size, slot = beam.sizes[end], 0
+    for nth in range(size):
+        if beam.readings[end, nth, _STATE] == state:
+            slot = nth
+            break
+        if beam.scores[end, nth] < beam.scores[end, slot]:
+            slot = nth
+    else:
+        if size < beam.scores.shape[1]:
+            slot, beam.scores[end, size], beam.sizes[end] = size, -np.inf, size + 1
+    if score > beam.scores[end, slot]:
+        beam.scores[end, slot], beam.floors[end] = score, max(beam.floors[end], score - beam.width)
+        beam.readings[end, slot, _STATE], beam.readings[end, slot, _PLACE] = state, place
+        beam.readings[end, slot, _READING], beam.readings[end, slot, _STEP] = reading, step
+
+
+@inner_kernel
+def _closing(model: Trigrams, frame: Frame, state: int) -> float:
+    return follow(model, state, BOUNDARY)[0] if frame.ends_text else 0.0

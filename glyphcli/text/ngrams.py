@@ -40,6 +40,22 @@ class NgramTrie:
     def parents(self) -> np.ndarray:
         return (self.keys >> _BITS).clip(0)
 
+    def without_first(self) -> np.ndarray:
+        """For each node of a trie without pairs, the node of all but its first character, or 0."""
+        return _suffixes(self.keys, self.slots, self.shift)
+
+    def occurrences(self, texts: Ragged, order: int) -> np.ndarray:
+        """What `count` would have counted for each node in these texts alone."""
+        stream = np.insert(texts.values, texts.offsets, BOUNDARY)
+        found, prefixes = [], np.zeros(len(stream), np.int32)
+        for length in range(1, order + 1):
+            last = stream[length - 1 :]
+            found.append(_children(self.slots, self.shift, prefixes, last, length))
+            prefixes = _extendable(found[-1], last, length)
+        counts = np.bincount(np.concatenate(found), minlength=len(self))
+        counts[0] = len(stream)
+        return counts
+
     def packed(self) -> np.ndarray:
         """The keys as steps, which compress well."""
         return np.diff(self.keys, prepend=0)
@@ -65,7 +81,7 @@ class NgramTrie:
             trie = cls(keys := np.concatenate([keys, new]))
             counts.append(found)
             if length < order:
-                prefixes = _children(trie.slots, trie.shift, prefixes[: len(last)], last, length)
+                prefixes = _extendable(_children(trie.slots, trie.shift, prefixes, last, length), last, length)
         if not reach:
             return trie, counts
         new, found = _commonest(_pair_keys(stream, trie.unigrams, reach), min(limit, _MOST_NGRAMS - len(keys)), 2)
@@ -100,12 +116,26 @@ def _keys_of(prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
 
 @kernel
 def _children(slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
-    """The n-grams that longer ones may extend: none that has reached the end of its text."""
     nodes = np.zeros(len(last), np.int32)
     for nth in range(len(last)):
-        if length == 1 or (prefixes[nth] and last[nth] != BOUNDARY):
+        if length == 1 or prefixes[nth]:
             nodes[nth] = child(slots, shift, prefixes[nth], last[nth])
     return nodes
+
+
+def _extendable(nodes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
+    """The n-grams that longer ones may extend: none that has reached the end of its text."""
+    return nodes if length == 1 else nodes * (last != BOUNDARY)
+
+
+@kernel
+def _suffixes(keys: np.ndarray, slots: np.ndarray, shift: np.uint64) -> np.ndarray:
+    suffixes = np.zeros(len(keys), np.int32)
+    for node in range(1, len(keys)):
+        parent = keys[node] >> _BITS
+        if parent and (suffixes[parent] or keys[parent] >> _BITS == 0):
+            suffixes[node] = child(slots, shift, suffixes[parent], keys[node] & _MASK)
+    return suffixes
 
 
 @kernel

@@ -11,7 +11,9 @@ from glyphcli.models.hybrid.calibration import Blended, Calibration
 from glyphcli.models.hybrid.member import Batch, Member
 from glyphcli.models.hybrid.network.member import NetworkMember
 from glyphcli.models.hybrid.ngrams.member import NgramMember
+from glyphcli.spelling.edits import Edit
 from glyphcli.spelling.speller import Speller
+from glyphcli.spelling.tracing import edits_of
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
@@ -26,15 +28,17 @@ class HybridModel(Model):
         super().__init__(artifact)
         self._panel = Panel(artifact)
         self._calibration = Calibration(artifact.part("calibration"), self.tree.multi_label)
-
-    def respell(self, text: str) -> str:
-        return self._panel.batch(self._typed([text])).meant.strings()[0]
+        self.reads = self._panel.speller is not None
 
     def evidence(self, texts: list[str]) -> np.ndarray:
         return self._in_chunks(lambda chunk: self._panel(self._typed(chunk)).scores, texts)
 
     def _score(self, texts: list[str]) -> np.ndarray:
         return self._calibration(self._panel(self._typed(texts)))
+
+    def _edits(self, texts: list[str]) -> list[list[Edit]]:
+        assert self._panel.speller is not None
+        return edits_of(texts, self._panel.speller, self.settings["normalize"])
 
     def _typed(self, texts: list[str]) -> Ragged:
         return code_points(texts, self.settings["normalize"], lower=True)
@@ -44,9 +48,9 @@ class Panel:
     """Speller, members and blend: all of the model but its calibration, which is fitted on what these give."""
 
     def __init__(self, model: Artifact) -> None:
-        self._speller = None
+        self.speller = None
         if "speller" in model.meta:
-            self._speller = Speller(model.part("speller"), model.part("characters").arrays)
+            self.speller = Speller(model.part("speller"), model.part("characters").arrays)
         self._members = [_MEMBERS[name](model) for name in model.meta["members"]]
         self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
 
@@ -61,6 +65,6 @@ class Panel:
         return Blended(self.blend(first.logits, ask, unsure=batch.respelled), first.familiarity)
 
     def batch(self, typed: Ragged) -> Batch:
-        meant, respelled = self._speller.respell(typed) if self._speller else typed, np.zeros(len(typed), bool)
-        respelled[np.searchsorted(typed.offsets, np.flatnonzero(meant.values != typed.values), "right") - 1] = True
-        return Batch(typed, meant, respelled)
+        if self.speller is None:
+            return Batch(typed, typed, np.zeros(len(typed), bool))
+        return Batch(*self.speller.for_members(typed))

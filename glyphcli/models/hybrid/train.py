@@ -18,7 +18,9 @@ from glyphcli.models.hybrid.model import Panel
 from glyphcli.models.hybrid.ngrams.train import fit_ngrams
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
-from glyphcli.spelling.speller import fit_speller
+from glyphcli.spelling.fit import fit_speller
+from glyphcli.spelling.form_tables import form_tables
+from glyphcli.spelling.forms import Forms
 from glyphcli.text.gibberish import gibberish_like
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
@@ -30,18 +32,21 @@ _FEWEST_CALIBRATING_ROWS = 30
 def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None) -> Artifact:
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, replace(settings, network=settings.has_network))
-    texts = code_points(task.rows.texts, settings.normalize, lower=True)
+    texts, held_out = (code_points(rows.texts, settings.normalize, lower=True) for rows in (task.rows, task.held_out))
     masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
     model = Artifact("hybrid", task.header(), {})
     if settings.lookalikes:
+        forms = Forms(form_tables())
+        texts, held_out = forms.visible(texts), forms.fold(forms.visible(held_out))
         model.add("characters", Part({}, glyphs))
-        model.add("speller", fit_speller(texts, glyphs))
+        model.add("speller", fit_speller(texts, glyphs, settings.normalize, settings.seed))
+        texts = forms.fold(texts)
 
     members = {"ngrams": fit_ngrams(model, task, texts, masks, fast=settings.fast)}
     if settings.has_network:
         from glyphcli.models.hybrid.network.train import fit_network
 
-        members["network"] = fit_network(model, task, settings, run, texts, glyphs, masks[0])
+        members["network"] = fit_network(model, task, settings, run, texts, held_out, glyphs, masks[0])
     model.meta["members"] = list(members)
 
     rows, scores = _blend_and_calibrate(model, task, texts, list(members.values()))

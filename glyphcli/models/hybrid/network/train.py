@@ -16,7 +16,6 @@ from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import pick_device, seeded
 from glyphcli.settings import HybridSettings, RunOptions
 from glyphcli.spelling.likeness import Likeness, LikenessRule
-from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
 _FILTERS, _SWAPPED = 512, 0.08
@@ -31,11 +30,11 @@ def fit_network(
     settings: HybridSettings,
     run: RunOptions,
     points: Ragged,
+    held_out: Ragged,
     glyphs: Arrays,
     validation: np.ndarray,
 ) -> OutOfFold:
     """Add the network to `model`. It is too slow to cross-validate, so only the `validation` rows are scored."""
-    held_out = code_points(task.held_out.texts, settings.normalize, lower=True)
     data = CharacterData.build(*task.examples(points, held_out), CodeTable.from_arrays(glyphs))
     window = window_for(points)
     usual_epochs = 16 * min(_LARGEST_SIZE / size_of(points, window), 1) ** 0.6

@@ -1,0 +1,34 @@
+"""Texts as they were probably meant, streamed a batch at a time."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from glyphcli.console import printable
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.models.base import Model
+from glyphcli.prediction.rows import text_batches
+from glyphcli.spelling.edits import Edit, with_edits
+
+
+def reading_lines(model: Model, path: Path, options: ReadOptions, form: str, *, as_corpus: bool, to_terminal: bool) -> Iterator[str]:
+    """A line for each text."""
+    model.edits([])  # one that cannot read says so before any input is awaited
+    for texts, ids in text_batches(model, path, options, as_corpus):
+        edits = model.edits(texts)
+        if form == "jsonl":
+            yield "".join(map(_json_line, texts, edits, ids or [None] * len(texts)))
+        else:
+            yield "".join(f"{_one_line(meant, to_terminal)}\n" for meant in map(with_edits, texts, edits))
+
+
+def _json_line(text: str, edits: list[Edit], id_: str | None) -> str:
+    fields = {"text": with_edits(text, edits), "edits": list(map(asdict, edits))}
+    line = json.dumps(fields if id_ is None else {"id": id_} | fields, ensure_ascii=False)
+    return (line if printable(line) == line else json.dumps(json.loads(line))) + "\n"
+
+
+def _one_line(text: str, to_terminal: bool) -> str:
+    """A corpus's cell may hold a line break. Any other character stays as typed, unless a terminal would obey it."""
+    return "\t".join(map(printable, text.split("\t"))) if to_terminal else text.replace("\n", "\\n")

@@ -1,0 +1,96 @@
+"""Making the table of equal forms, from Unicode, OpenCC, and the spelling reform of 1946."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from glyphcli.artifacts import Arrays
+from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
+
+# Unicode's Default_Ignorable_Code_Point, as first and last, without the unassigned end of plane 14.
+_INVISIBLE = (
+    *((0xAD, 0xAD), (0x34F, 0x34F), (0x61C, 0x61C), (0x115F, 0x1160), (0x17B4, 0x17B5), (0x180B, 0x180F)),
+    *((0x200B, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0x3164, 0x3164), (0xFE00, 0xFE0F), (0xFEFF, 0xFEFF)),
+    *((0xFFA0, 0xFFA0), (0xFFF0, 0xFFF8), (0x1BCA0, 0x1BCA3), (0x1D173, 0x1D17A), (0xE0000, 0xE01EF)),
+)
+IDEOGRAPHS = range(0x4E00, 0xA000)
+_RARE_IDEOGRAPHS = range(0x3400, 0x4DC0)
+# Japanese, Taiwanese and Hong Kong forms become the traditional ones, and those the simplified.
+_CONVERSIONS = ("jp2t", "tw2t", "hk2t", "t2s")
+HIRAGANA, TO_KATAKANA = "".join(map(chr, range(0x3041, 0x3097))), 0x60
+SMALL = dict(zip("ぁぃぅぇぉっゃゅょゎゕゖ", "あいうえおつやゆよわかけ", strict=True))
+PRE_WAR = dict(zip("ゐゑをぢづはひふへほ", "いえおじずわいうえお", strict=True))
+# Before う, or the ふ that became one: `やう` is `よう`, and `けふ` is `きょう`.
+_LONG_O = dict(zip("あかがさざただなはばぱまやらわ", "おこごそぞとどのほぼぽもよろお", strict=True))
+_LONG_YO = dict(zip("けげせぜてでねべめれ", "きぎしじちじにびみり", strict=True))
+_VOICED, _HALF_VOICED = "\u3099", "\u309a"
+
+
+@cache
+def form_tables() -> Arrays:
+    """What `Forms` takes."""
+    folded = _ideograph_forms() | _kana_forms()
+    points = sorted(point for point in folded if folded[point] != point)
+    table = str.maketrans(folded)
+    rules = {pair: new.translate(table) for pair, new in kana_pairs().items() if pair == pair.translate(table)}
+    rules |= {f" {mark}": mark for mark in (_VOICED, _HALF_VOICED)}
+    return pair_arrays(rules) | {
+        "points": _points(points),
+        "folded": _points(folded[point] for point in points),
+        "invisible": np.concatenate([np.arange(first, last + 1, dtype=np.int32) for first, last in _INVISIBLE]),
+    }
+
+
+def kana_pairs() -> dict[str, str]:
+    """Pairs as they are written today: `か゛` is `が`, `すゞ` is `すず`, and `せう` is `しょう`."""
+    long_vowels = _LONG_O | {old: new + "ょ" for old, new in _LONG_YO.items()}
+    rules = {old + last: new + "う" for old, new in long_vowels.items() for last in "うふ"}
+    for shift in (0, TO_KATAKANA):
+        repeat, voiced_repeat = (chr(ord(mark) + shift) for mark in "ゝゞ")
+        for kana in (chr(ord(each) + shift) for each in HIRAGANA):
+            plain = unicodedata.normalize("NFD", kana)[0]
+            marked = {mark: unicodedata.normalize("NFC", plain + mark) for mark in (_VOICED, _HALF_VOICED)}
+            rules |= {kana + mark: new for mark, new in marked.items() if len(new) == 1 and kana == plain}
+            rules |= {kana + repeat: kana + plain, kana + voiced_repeat: kana + marked[_VOICED][0]}
+    return rules
+
+
+def pair_arrays(rules: dict[str, str]) -> Arrays:
+    pairs = sorted(rules)
+    keys = np.array([ord(first) << PAIR_BITS | ord(second) for first, second in map(tuple, pairs)], np.int64)
+    rewritten = _points("".join(rules[pair].ljust(LONGEST_REWRITE, "\0") for pair in pairs))
+    return {"pairs": keys, "rewritten": rewritten.reshape(-1, LONGEST_REWRITE)}
+
+
+def _ideograph_forms() -> dict[str, str]:
+    from opencc import OpenCC
+
+    ideographs = list(map(chr, chain(_RARE_IDEOGRAPHS, IDEOGRAPHS)))
+    # One a line, so that no phrase applies.
+    lines = "\n".join(ideographs)
+    for conversion in _CONVERSIONS:
+        lines = OpenCC(conversion).convert(lines)
+    forms = {old: new for old, new in zip(ideographs, lines.split("\n"), strict=True) if old != new}
+    return {old: _last(forms, old) for old in forms}
+
+
+def _last(forms: dict[str, str], character: str) -> str:
+    """Where conversions lead in the end. One language's simple form is another's old one, so they may circle."""
+    chain = []
+    while character not in chain:
+        chain.append(character)
+        character = forms.get(character, character)
+    return min(chain[chain.index(character) :])
+
+
+def _kana_forms() -> dict[str, str]:
+    large = {kana: SMALL.get(kana, kana) for kana in HIRAGANA + "ゝゞ"}
+    forms = {kana: PRE_WAR.get(new, new) for kana, new in large.items()}
+    return forms | {chr(ord(kana) + TO_KATAKANA): new for kana, new in forms.items()}
+
+
+def _points(characters: Iterable[str]) -> np.ndarray:
+    return np.array(list(map(ord, characters)), np.int32)

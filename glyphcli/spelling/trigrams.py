@@ -1,0 +1,59 @@
+"""How likely a text is: a character trigram model of the training text, smoothed as Kneser and Ney do."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from glyphcli.compiled import inner_kernel
+from glyphcli.spelling.channel import Channel
+from glyphcli.text.ngrams import NgramTrie, child
+
+# A state is the node of the last two characters, above these bits, and of the last one. Unknown ones are 0.
+_BITS = 21
+_SINGLE = (1 << _BITS) - 1
+
+
+class Trigrams(NamedTuple):
+    unigrams: np.ndarray
+    slots: np.ndarray
+    shift: np.uint64
+    # For each node, its discounted chance after its parent, and the mass that it leaves to shorter n-grams.
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, trie: NgramTrie, counts: np.ndarray, totals: np.ndarray, channel: Channel) -> "Trigrams":
+        """`totals` are of all that followed each node that has children. Node 0 is any unseen character."""
+        parents, chances = trie.parents, np.ones((len(trie), 2), np.float32)
+        chances[1:, 0] = (counts[1:] - np.float32(channel.discount)).clip(0) / totals[parents[1:]].clip(1)
+        chances[: len(totals), 1] = (1 - np.bincount(parents[1:], chances[1:, 0], len(totals))).clip(1e-6)
+        singles = chances[: len(trie.alphabet) + 2, 0]
+        singles[0] = 0
+        np.maximum(singles, channel.unseen_count / max(totals[0], 1), out=singles)
+        return cls(trie.unigrams, trie.slots, trie.shift, chances)
+
+
+def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Counts and totals, in which an n-gram counts once for each character that has come before it.
+
+    `shorter` is each node without its first character. Whatever the trie had no room for counts as seen once.
+    """
+    parents = trie.parents[1:]
+    repeats = np.bincount(shorter[1:], (counts[1:] - 1).clip(0), len(trie))
+    # A text's end is followed by the next one's start, which the counts of the boundary include.
+    totals = counts[: parents.max(initial=0) + 1] - np.bincount(parents, repeats[1:])
+    return (counts - repeats).clip(0).astype(np.uint32), totals.clip(0).astype(np.uint32)
+
+
+@inner_kernel
+def follow(model: Trigrams, state: int, point: int) -> tuple[float, int]:
+    """The log-chance of `point` in this `state`, and the next state."""
+    single, pair, node = state & _SINGLE, state >> _BITS, np.int64(model.unigrams[point])
+    chance, new_pair = np.float64(model.chances[node, 0]), np.int64(0)
+    if single:
+        new_pair = child(model.slots, model.shift, single, point) if node else np.int64(0)
+        chance = chance * model.chances[single, 1] + (model.chances[new_pair, 0] if new_pair else 0.0)
+    if pair:
+        triple = child(model.slots, model.shift, pair, point) if new_pair else np.int64(0)
+        chance = chance * model.chances[pair, 1] + (model.chances[triple, 0] if triple else 0.0)
+    return math.log(chance), new_pair << _BITS | node  # type: ignore[return-value]
