@@ -28,12 +28,12 @@ _compiling = threading.RLock()
 class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
+        self.interpreted = function
         self._options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
 
     def __call__(self, *arguments: Any) -> Any:
         interpreted = getattr(_state, "interpreted", False)
-        return (self._function if interpreted else self._compiled)(*arguments)
+        return (self.interpreted if interpreted else self._compiled)(*arguments)
 
     @functools.cached_property
     def _compiled(self) -> Any:
@@ -43,9 +43,9 @@ class Kernel:
         _interpreter_budget = 0
         with _compiling:
             try:
-                return numba.njit(self._function, cache=True, **self._options)
+                return numba.njit(self.interpreted, cache=True, **self._options)
             except RuntimeError:  # neither the package nor the home folder is writable
-                return numba.njit(self._function, **self._options)
+                return numba.njit(self.interpreted, **self._options)
 
     @property
     def _numba_type_(self) -> Any:

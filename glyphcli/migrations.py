@@ -8,6 +8,16 @@ from typing import Any
 import numpy as np
 
 Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
+# The arrays of the speller that format 1 has nothing for, by their type.
+_EMPTY_IN_1 = {
+    "int64": "forms.pairs joins.pairs",
+    "int32": "forms.points forms.folded forms.invisible tiers.points joins.part_keys "
+    "kin.typed kin.typed_keys kin.meant kin.meant_keys",
+    "uint16": "joins.wholes",
+    "uint8": "joins.surprisals",
+    "int8": "tiers.tiers kin.kinds",
+    "float16": "kin.typed_log_odds kin.meant_log_odds",
+}
 
 
 def migrate(version: int, kind: str, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
@@ -42,11 +52,28 @@ def _ngrams_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Conte
 
 
 def _speller_from_1(arrays: dict[str, np.ndarray]) -> Contents:
-    channel = {"passage": 64, "rivals": 40, "cost": 2.5, "unlikeness_cost": 24.0, "least_gain": 2.5}
-    channel |= {"discount": 0.85, "unseen_count": 0.03, "beam": 6, "beam_width": 7.0}
-    likeness = {"weights": [0.25, 0.25, 0.5], "part_ends": [32, 48, 68, 84, 104]}
-    own = {name: arrays[name] for name in ("key_steps", "counts")}
-    own |= {name: arrays[f"reader.{name}"] for name in ("rivals", "log_odds")}
+    """It knew look-alikes alone, so its other tables are empty, and a filler costs too much to be one."""
+    by_role, by_kind, never = [0.0] * 7, [2.5] * 7, 1000.0
+    channel: dict[str, Any] = {"discount": 0.85, "unseen_count": 0.03, "passage": 64, "beam": 6, "beam_width": 7.0}
+    channel |= {"rivals": [0, 0, 40, 0, 0, 0, 0], "lookalike_cost": 2.5, "unlikeness_cost": 24.0, "fees": by_kind}
+    channel |= dict.fromkeys(("doubling_cost", "pair_cost", "pre_war_cost", "worst_fit"), never)
+    channel |= {"filler_costs": [never] * 7, "filler_favour": by_role, "spaced": False, "join_costs": [never] * 2}
+    channel |= {"unlike_share": 0.1, "unlike_kana": -never, "protection": by_role, "mark_protection": 0.0}
+    channel |= {"repeat_surprisal": never, "run_surprisal": never}
+    # It had none of the rest, which keeps the search short, and `read` from mangling numbers and codes.
+    channel |= {"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "probes": 12, "least_probed_gain": 0.1}
+    channel |= {"probed_rivals": 40, "long_text": 256, "plain_suspicion": 0.0}
+    channel |= {"least_surprisal": 0.0, "margin": 12.0, "code_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0]}
+    channel |= {"off_topic_cost": 2.0, "off_topic_share": 0.3, "blind_surprisals": [10.0] * 3}
+    channel |= {"proofs": [8.0] * 7, "second_kind": 0.0}
+    likeness = {"weights": [0.25, 0.25, 0.5, 0.0], "part_ends": [32, 48, 68, 84, 104]}
+
+    rivals, listed = arrays["reader.rivals"], arrays["reader.rivals"].cumprod(axis=1, dtype=bool)
+    own = {"key_steps": arrays["key_steps"], "counts": arrays["counts"], "totals": arrays["counts"]}
+    own |= {"rivals.counts": listed.sum(axis=1), "rivals.points": rivals[listed]}
+    own |= {"rivals.log_odds": arrays["reader.log_odds"][listed], "rivals.kinds": np.full(listed.sum(), 2, np.int8)}
+    own |= {name: np.zeros(0, dtype) for dtype, names in _EMPTY_IN_1.items() for name in names.split()}
+    own |= dict.fromkeys(("forms.rewritten", "joins.rewritten"), np.zeros((0, 3), np.int32))
     return {"channel": channel, "likeness": likeness}, own
 
 

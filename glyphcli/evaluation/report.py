@@ -16,7 +16,9 @@ def as_json(results: Sequence[Evaluation]) -> str:
         scores["almost_never_predicted"] = [each.label for each in result.neglected]
         if not result.model.tree.separator:
             del scores["levels"]
-        objects.append({"model": result.model_name, "data": result.data_name, "disguise": result.disguise or None} | scores)
+        objects.append(
+            {"model": result.model_name, "data": result.data_name, "disguise": result.disguise or None} | scores
+        )
     return json.dumps(objects, ensure_ascii=False, indent=2) + "\n"
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 from itertools import chain, product
 from pathlib import Path
 
@@ -17,6 +18,13 @@ _STANDARDS = {
     "gb2312": ("gb2312", range(0xA1, 0xF8)),
     "big5": ("big5", range(0xA1, 0xFA)),
     "ksx1001": ("euc_kr", range(0xA1, 0xFE)),
+}
+# The rows of each that hold the ideographs, or the Hangul, in daily use.
+_FIRST_LEVELS = {
+    "jis": range(0xB0, 0xD0),
+    "gb2312": range(0xB0, 0xD8),
+    "big5": range(0xA4, 0xC7),
+    "ksx1001": range(0xB0, 0xC9),
 }
 CHARSETS = (*_STANDARDS, "ascii", "all")
 _ASCII = range(0x20, 0x7F)
@@ -40,9 +48,22 @@ def named_charset(name: str, covered: Iterable[int]) -> set[int]:
         return {point for point in covered if unicodedata.category(chr(point)) not in ("Cc", "Co", "Cs")}
     if name == "ascii":
         return set(_ASCII)
-    codec, leads = _STANDARDS[name]
-    decoded = (bytes(pair).decode(codec, "ignore") for pair in product(leads, range(0x40, 0xFF)))
-    return characters_of(decoded) | set(_ASCII)
+    return characters_of(_decoded(*_STANDARDS[name])) | set(_ASCII)
+
+
+def in_daily_use(counts: np.ndarray) -> np.ndarray:
+    """The first level of whichever standard suits a text best. `counts` says how often that has each code point."""
+    return max(_first_levels(), key=lambda points: counts[points].sum())
+
+
+@cache
+def _first_levels() -> list[np.ndarray]:
+    levels = ("".join(_decoded(_STANDARDS[name][0], leads)) for name, leads in _FIRST_LEVELS.items())
+    return [np.array(sorted(point for point in set(map(ord, level)) if point not in _ASCII)) for level in levels]
+
+
+def _decoded(codec: str, leads: range) -> Iterable[str]:
+    return (bytes(pair).decode(codec, "ignore") for pair in product(leads, range(0x40, 0xFF)))
 
 
 def characters_of(texts: Iterable[str]) -> set[int]:

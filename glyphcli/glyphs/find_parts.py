@@ -17,18 +17,23 @@ from glyphcli.glyphs.images import GlyphImages
 from glyphcli.glyphs.parts import BUILT_IN, NAT
 from glyphcli.glyphs.pca import Pca
 from glyphcli.glyphs.shapes import direction_maps
+from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS, RARE_IDEOGRAPHS
 
-_KANA, _IDEOGRAPHS = range(0x3041, 0x30FB), range(0x4E00, 0xA000)
-_ASCII, _RADICALS, _BOPOMOFO = range(0x21, 0x7F), range(0x2E80, 0x2F00), range(0x30FB, 0x3130)
-_STROKES, _RARE_IDEOGRAPHS = range(0x31C0, 0x31E4), range(0x3400, 0x4DC0)
-_TYPED_FOR_PARTS = list(chain(_ASCII, _RADICALS, _KANA, _BOPOMOFO, _STROKES, _RARE_IDEOGRAPHS, _IDEOGRAPHS))
-_CUTS = range(10, 26, 2), range(11, 26, 2)  # of rows and of columns, in pixels
-# The rest made the most of six thousand known splits likely.
+_ASCII, _RADICALS, _BOPOMOFO, _STROKES = (
+    range(0x21, 0x7F),
+    range(0x2E80, 0x2F00),
+    range(0x30FB, 0x3130),
+    range(0x31C0, 0x31E4),
+)
+_TYPED_FOR_PARTS = list(chain(_ASCII, _RADICALS, KANA_LETTERS, _BOPOMOFO, _STROKES, RARE_IDEOGRAPHS, IDEOGRAPHS))
+# Between columns and between rows of pixels, by the images' axis.
+_CUTS = {2: range(11, 26, 2), 1: range(10, 26, 2)}
+# The rest were chosen to make some six thousand known splits likely, and cuts through strokes unlikely.
 _FEATURES, _WHITENING = 96, 0.3
 # What a cosine loses for each pixel of ink that the cut crosses, and for a character that no national standard holds.
-_INK_CUT, _EXOTIC = 0.02, 0.08
+_INK_CUT, _EXOTIC = 0.06, 0.08
 # Cosines become chances by a softmax, in which "no character looks like this" has a cosine of its own.
-_TEMPERATURE, _NO_LIKENESS = 0.045, 0.5
+_TEMPERATURE, _NO_LIKENESS = 0.045, 0.4
 _MOST, _LEAST_CHANCE = 12, 0.004
 
 
@@ -36,7 +41,7 @@ def find_parts(glyphs: GlyphImages) -> Arrays:
     points, everyday = glyphs.codepoints, everyday_weights(glyphs.codepoints) > 1
     plain = np.array([unicodedata.normalize("NFKC", each).lower() == each for each in map(chr, points.tolist())])
     typed = np.flatnonzero(plain & np.isin(points, _TYPED_FOR_PARTS))
-    wholes = np.flatnonzero(plain & everyday & np.isin(points, [*_KANA, *_IDEOGRAPHS]))
+    wholes = np.flatnonzero(plain & everyday & np.isin(points, [*KANA_LETTERS, *IDEOGRAPHS]))
     sample = _sides(glyphs.images[wholes[:: len(wholes) // 600 + 1]])[0]
     sample = sample.reshape(-1, sample.shape[-1])
     pca = Pca(sample, _FEATURES)
@@ -63,7 +68,7 @@ def find_parts(glyphs: GlyphImages) -> Arrays:
 def _sides(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Direction maps (images, sides, cuts, features), and the ink that each cut crosses (images, sides, cuts)."""
     maps, ink = [], []
-    for axis, cuts in enumerate(_CUTS, start=1):
+    for axis, cuts in _CUTS.items():
         crossed = [images.take([cut - 1, cut], axis).min(axis).sum(axis=1) / np.float32(255) for cut in cuts]
         for side in (0, 1):
             maps.append([_stretched_maps(np.split(images, [cut], axis)[side]) for cut in cuts])

@@ -1,4 +1,4 @@
-"""The table of parts: which characters look like the top, bottom, left or right of another."""
+"""The table of parts: which characters look like the left, right, top or bottom of another."""
 
 from functools import cache
 from pathlib import Path

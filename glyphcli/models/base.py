@@ -102,7 +102,9 @@ class Model(ABC):
 
     def edits(self, texts: Iterable[str]) -> list[list[Edit]]:
         """What `read` changes in each text."""
-        require(self.reads, "This model cannot read disguised text. Make one with `glyph train`, without --no-lookalikes.")
+        require(
+            self.reads, "This model cannot read disguised text. Make one with `glyph train`, without --no-lookalikes."
+        )
         texts = as_texts(texts)
         edits: list[list[Edit]] = [[]] * len(texts)
         self._fill(edits, self._edits, texts)

@@ -18,6 +18,9 @@ from glyphcli.models.neglect import neglected, note_neglected
 from glyphcli.settings import ClassifierSettings
 from glyphcli.text.ragged import Ragged
 
+# Fewer are more likely topics with one example each, which the nearest entry answers worse than n-grams do.
+_FEWEST_ENTRIES = 100
+
 
 @dataclass(frozen=True)
 class Task:
@@ -47,6 +50,15 @@ class Task:
     @cached_property
     def targets(self) -> np.ndarray:
         return self.tree.targets(self.rows.labels)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether most labels have a single row, so that the task is to find the entry that a text is."""
+        return (
+            not self.tree.multi_label
+            and len(self.tree.classes) >= _FEWEST_ENTRIES
+            and len(self.rows) < 2 * len(self.tree.classes)
+        )
 
     def examples(self, training: Ragged, held_out: Ragged) -> tuple[Examples, Examples]:
         """These tokens of the training and the held-out rows, each with their targets."""

@@ -12,7 +12,9 @@ from glyphcli.prediction.rows import text_batches
 from glyphcli.spelling.edits import Edit, with_edits
 
 
-def reading_lines(model: Model, path: Path, options: ReadOptions, form: str, *, as_corpus: bool, to_terminal: bool) -> Iterator[str]:
+def reading_lines(
+    model: Model, path: Path, options: ReadOptions, form: str, *, as_corpus: bool, to_terminal: bool
+) -> Iterator[str]:
     """A line for each text."""
     model.edits([])  # one that cannot read says so before any input is awaited
     for texts, ids in text_batches(model, path, options, as_corpus):

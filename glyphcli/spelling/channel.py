@@ -1,62 +1,90 @@
-"""The noisy channel: the kinds of step from a typed text to the meant one, and what they cost, in nats."""
+"""The noisy channel: the kinds of step from a typed text to the meant one, and what they cost."""
 
 from typing import Any, NamedTuple
 
-# By the names that `glyph read` gives them. A step that keeps its character has no kind.
-KINDS = ("form", "lookalike", "filler", "join", "part", "sound")
-FORM, LOOKALIKE, FILLER, JOIN, PART, SOUND = range(len(KINDS))
+# By the names that `glyph read` gives them. The first two are equal forms, and the disguises proper follow.
+KINDS = ("form", "kana", "lookalike", "filler", "join", "part", "sound")
+FORM, KANA, LOOKALIKE, FILLER, JOIN, PART, SOUND = range(len(KINDS))
+FIRST_DISGUISE = LOOKALIKE
+# The step that leaves a character as it is.
 KEPT = -1
 
 
 class Channel(NamedTuple):
-    """The numbers that reading depends on, as chosen on disguised validation rows. A model stores its own."""
+    """The numbers that reading depends on, in nats, as chosen on disguised validation rows. A model stores its own.
 
-    passage: int = 64
-    # Of the trigram model. An unseen character is expected so often in a text as long as the training text.
+    Those by role are for a letter, a Latin letter, a digit, a space, punctuation, a symbol and a stretch (`ー`).
+    """
+
+    # --- The trigrams. An unseen character is expected so often in a text as long as the training text.
     discount: float = 0.85
     unseen_count: float = 0.05
-    # A passage is searched only if its characters' surprisals exceed an ordinary one by this much in all.
+
+    # --- Whether a passage is worth a search. What its surprisals exceed an ordinary one by must reach this much a
+    # character. Then a probe must gain enough, which tries only the first rivals of its most surprising places.
+    passage: int = 64
     ordinary_surprisal: float = 6.0
-    least_suspicion: float = 2.0
-    # A step is listed only if it could pay for itself and for the least that the meant text will cost.
+    least_suspicion: float = 0.1
+    probes: int = 6
+    probed_rivals: int = 16
+    least_probed_gain: float = 1.0
+    # What is asked instead of a long text that is only to be classified. Training sets it by its clean passages.
+    long_text: int = 256
+    plain_suspicion: float = 0.1
+
+    # --- The lattice. A step is listed only if it could pay for itself and for the least that meant text costs; a
+    # rival only if it is then within the margin of the typed character, and two parts only if they fit so well.
     least_surprisal: float = 3.0
+    margin: float = 5.0
+    worst_fit: float = 11.0
     # The search follows this many readings, and none that is further behind the best than its width.
     beam: int = 6
     beam_width: float = 7.0
-    # How many rivals a character has of each kind.
-    rivals: tuple[int, ...] = (8, 40, 0, 0, 12, 16)
-    # What a look-alike costs, and what one of an unrelated glyph costs more.
+
+    # --- Rivals: how many of each kind; what a look-alike costs, and one of an unrelated glyph more.
+    rivals: tuple[int, ...] = (4, 8, 40, 0, 0, 12, 16)
     lookalike_cost: float = 2.5
     unlikeness_cost: float = 15.0
-    # What clean text costs at most for a character that the passage has had before, and for a mark that runs on.
-    repeat_surprisal: float = 3.5
-    run_surprisal: float = 0.7
-    # How much likelier a character is as a passage's filler than in clean text. By its role: letter, Latin letter,
-    # digit, space, punctuation, symbol, stretch.
+
+    # --- Fillers. By role, how much likelier a character is as a passage's filler than in clean text.
     filler_favour: tuple[float, ...] = (-2.0, 0.0, -2.0, 2.0, 1.0, 5.0, 5.0)
-    filler_cost: float = 0.0
+    # By role, what each filler costs more, since clean text is full of some of them.
+    filler_costs: tuple[float, ...] = (1.5, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0)
+    # Of a letter that repeats the one before it.
     doubling_cost: float = 5.0
-    part_protection: float = 1.0
-    worst_fit: float = 12.0
-    # Whether spaces part words, so that a filler may stand for one.
+    # Whether spaces part words in the training text, so that a filler may stand for one.
     spaced: bool = False
-    # What joining a known pair costs; and two parts, beyond how well they fit, and more for one above the other.
+
+    # --- Joins: of a known pair, of a pre-war one, of parts side by side, and of one above the other.
     pair_cost: float = 1.0
-    rewrite_cost: float = 2.0
-    join_cost: float = 1.0
-    stacked_cost: float = 1.0
-    # How often a part is unlike its side, and how often one that is like no side counts as used.
-    unlike_share: float = 0.15
-    unused_part: float = 0.02
-    # What a change costs more: by the role of a character that stands alone, and in a number, word or code of ASCII.
+    pre_war_cost: float = 3.0
+    join_costs: tuple[float, ...] = (1.0, 2.0)
+    # How often a first part is typed unlike itself: as a radical of other characters, and the log-chance for a kana.
+    unlike_share: float = 0.1
+    unlike_kana: float = -6.0
+
+    # --- What stays. A change costs more by the character's role, and more again in a number, word or code of ASCII.
     protection: tuple[float, ...] = (0.0, 1.0, 4.0, 0.0, 0.0, 0.0, 0.0)
     code_protection: tuple[float, ...] = (0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0)
-    # What a kind of step must gain in a passage to count at all, and to be beyond doubt. Training raises both
-    # to what clean rows of its corpus gain by chance.
-    fees: tuple[float, ...] = (1.0, 2.5, 2.5, 2.5, 2.5, 2.5)
-    proofs: tuple[float, ...] = (5.0, 7.0, 7.0, 7.0, 7.0, 7.0)
+    # And to replace a mark rather than drop it.
+    mark_protection: float = 3.0
+    # The most that clean text costs for a character that the passage has had before, and for a mark that runs on.
+    repeat_surprisal: float = 3.5
+    run_surprisal: float = 0.7
+    # Clean text may be on another topic, at this cost. Such a share of its characters is then drawn blindly, with
+    # these surprisals: for a rare one, one in daily use, and kana, ASCII or common punctuation.
+    off_topic_cost: float = 2.0
+    off_topic_share: float = 0.3
+    blind_surprisals: tuple[float, ...] = (13.0, 8.3, 5.5)
+
+    # --- The verdict. What each kind must gain in a passage for the members to hear of it, and to be beyond doubt.
+    # Training raises both to what clean rows of its corpus gain by chance.
+    fees: tuple[float, ...] = (0.0, 1.0, 2.5, 2.5, 2.5, 2.5, 2.5)
+    proofs: tuple[float, ...] = (2.0, 6.0, 6.0, 6.0, 6.0, 6.0, 6.0)
+    # Once one kind is beyond doubt, another needs this much less.
+    second_kind: float = 3.0
 
     @classmethod
     def stored(cls, numbers: dict[str, Any]) -> "Channel":
-        values: Any = (tuple(each) if isinstance(each, list) else each for each in map(numbers.__getitem__, cls._fields))
-        return cls(*values)
+        fields: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in numbers.items()}
+        return cls._make(fields[name] for name in cls._fields)

@@ -1,4 +1,4 @@
-"""What is known of each character that has been met: its role, and the characters that it may stand for."""
+"""What is known of each character that has been met: its role, how common it is anywhere, and its rivals."""
 
 import threading
 import unicodedata
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glyphcli.artifacts import Arrays
 from glyphcli.spelling.rivals import Rivals
 from glyphcli.text.normalising import CODE_POINTS
 
@@ -18,38 +19,46 @@ class Met(NamedTuple):
     # For each code point, its row; 0 if it has not been met.
     rows: np.ndarray
     roles: np.ndarray
+    # Which of the channel's blind surprisals it has.
+    tiers: np.ndarray
     # Row `n` has the rivals from `offsets[n]` to `offsets[n + 1]`, the likeliest first.
     offsets: np.ndarray
     rivals: np.ndarray
-    log_odds: np.ndarray
+    odds: np.ndarray
     kinds: np.ndarray
 
 
 class Characters:
-    """Starts with the training alphabet, and finds the rivals of any other character when it first comes."""
+    """Finds the rivals of a character when it first comes. A `Met` stays good for the characters met before it."""
 
-    def __init__(self, alphabet: np.ndarray, rivals: Rivals, find_rivals: Callable[[np.ndarray], Rivals]) -> None:
+    def __init__(self, tiers: Arrays, find_rivals: Callable[[np.ndarray], Rivals]) -> None:
         self._find_rivals, self._lock = find_rivals, threading.Lock()
-        nothing = (np.zeros(0, dtype) for dtype in (np.int32, np.float32, np.int8))
-        self._met = Met(np.zeros(CODE_POINTS, np.int32), np.zeros(1, np.int8), np.zeros(2, np.int64), *nothing)
-        self._remember(alphabet, rivals)
+        self._tiers = np.zeros(CODE_POINTS, np.int8)
+        self._tiers[tiers["points"]] = tiers["tiers"]
+        unmet = np.zeros(1, np.int8), np.zeros(1, np.int8), np.zeros(2, np.int64)
+        no_rivals = (np.zeros(0, dtype) for dtype in (np.int32, np.float32, np.int8))
+        self._met = Met(np.zeros(CODE_POINTS, np.int32), *unmet, *no_rivals)
 
     def meet(self, points: np.ndarray) -> Met:
         with self._lock:
             unmet = points[self._met.rows[points] == 0]
             if len(unmet):
-                self._remember(new := np.unique(unmet), self._find_rivals(new))
+                self.remember(new := np.unique(unmet), self._find_rivals(new))
             return self._met
 
-    def _remember(self, points: np.ndarray, rivals: Rivals) -> None:
+    def remember(self, points: np.ndarray, rivals: Rivals) -> None:
         rows, *old = self._met
-        rows[points] = len(self._met.roles) + np.arange(len(points))
-        roles = [role_of(character) for character in map(chr, points.tolist())]
-        new = roles, self._met.offsets[-1] + np.cumsum(rivals.counts, dtype=np.int64), *rivals[1:]
-        self._met = Met(rows, *(np.append(a, np.asarray(b, a.dtype)) for a, b in zip(old, new, strict=True)))
+        roles = [_role_of(character) for character in map(chr, points.tolist())]
+        ends = self._met.offsets[-1] + np.cumsum(rivals.counts, dtype=np.int64)
+        new = roles, self._tiers[points], ends, rivals.points, np.exp(rivals.log_odds, dtype=np.float32), rivals.kinds
+        first = len(self._met.roles)
+        self._met = Met(
+            rows, *(np.append(own, np.asarray(more, own.dtype)) for own, more in zip(old, new, strict=True))
+        )
+        rows[points] = first + np.arange(len(points))
 
 
-def role_of(character: str) -> int:
+def _role_of(character: str) -> int:
     if character in _STRETCHES:
         return STRETCH
     if character.isalnum():

@@ -12,11 +12,12 @@ from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.glyphs.parts import NAT, built_in_parts
 from glyphcli.spelling import hangul
 from glyphcli.spelling.channel import PART, SOUND
-from glyphcli.spelling.form_tables import HIRAGANA, IDEOGRAPHS, SMALL, TO_KATAKANA, form_tables
-from glyphcli.spelling.kinship import fit_kin, is_chinese
+from glyphcli.spelling.form_tables import SMALL, form_tables
+from glyphcli.spelling.kinship import fit_kin
 from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.spelling.rivals import matches
 from glyphcli.text.normalising import CODE_POINTS, code_points
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, SYLLABLES, TO_KATAKANA, is_chinese
 
 # For each character, what may be typed for it.
 _Swaps = Mapping[str, Sequence[str]]
@@ -45,7 +46,7 @@ def _disguises(counts: np.ndarray) -> dict[str, _Disguise]:
     lookalikes, kin = _lookalikes(alphabet), _kin(counts)
     other_kana = {kana: chr(ord(kana) + TO_KATAKANA) for kana in HIRAGANA}
     other_kana |= {katakana: hiragana for hiragana, katakana in other_kana.items()}
-    syllables = [chr(point) for point in alphabet.tolist() if point in hangul.SYLLABLES]
+    syllables = [chr(point) for point in alphabet.tolist() if point in SYLLABLES]
     return {
         "invisible characters": _filled(_INVISIBLE),
         "old or other forms": _other_forms(counts),
@@ -114,7 +115,10 @@ def _is_unsafe(character: str) -> bool:
 
 def _stretches(kana: Iterable[str]) -> _Swaps:
     small = dict(zip("AIUEO", "ぁぃぅぇぉ", strict=True))
-    return {each: [each + tail for tail in ("ー", "ーー", "〜", small.get(unicodedata.name(each)[-1], "ー"))] for each in kana}
+    return {
+        each: [each + tail for tail in ("ー", "ーー", "〜", small.get(unicodedata.name(each)[-1], "ー"))]
+        for each in kana
+    }
 
 
 def _lookalikes(alphabet: np.ndarray) -> _Swaps:
@@ -134,19 +138,21 @@ def _lookalikes(alphabet: np.ndarray) -> _Swaps:
 def _splits(alphabet: np.ndarray) -> _Swaps:
     """Into the likeliest left and right."""
     table, best = built_in_parts(), defaultdict[int, dict[int, tuple[int, int]]](dict)
-    rows = np.flatnonzero(np.isin(table["wholes"], alphabet) & (table["sides"] >= 2) & (table["wholes"] >= IDEOGRAPHS.start))
+    rows = np.flatnonzero(
+        np.isin(table["wholes"], alphabet) & (table["sides"] < 2) & (table["wholes"] >= IDEOGRAPHS.start)
+    )
     for whole, side, part, surprisal in zip(*(table[name][rows].tolist() for name in table), strict=True):
         best[whole][side] = min(best[whole].get(side, (surprisal, part)), (surprisal, part))
     return {
-        chr(whole): [chr(sides[2][1]) + chr(sides[3][1])]
+        chr(whole): [chr(sides[0][1]) + chr(sides[1][1])]
         for whole, sides in best.items()
-        if len(sides) == 2 and sides[2][0] + sides[3][0] <= _WORST_PARTS * NAT
+        if len(sides) == 2 and sides[0][0] + sides[1][0] <= _WORST_PARTS * NAT
     }
 
 
 def _kin(counts: np.ndarray) -> Mapping[int, _Swaps]:
     """For each kind, the characters that are likeliest to be typed."""
-    kin = fit_kin(counts, form_tables(), built_in_parts())
+    kin = fit_kin(counts)
     typed, meant = matches(kin.meant_keys, kin.typed_keys)
     order = np.argsort(-kin.typed_log_odds[typed].astype(np.float32) - kin.meant_log_odds[meant], kind="stable")
     columns = kin.kinds[meant[order]], kin.meant[meant[order]], kin.typed[typed[order]]

@@ -16,4 +16,6 @@ class Edit:
 
 def with_edits(text: str, edits: list[Edit]) -> str:
     ends = [0, *(edit.end for edit in edits)]
-    return "".join(text[end : edit.start] + edit.read for end, edit in zip(ends, edits, strict=False)) + text[ends[-1] :]
+    return (
+        "".join(text[end : edit.start] + edit.read for end, edit in zip(ends, edits, strict=False)) + text[ends[-1] :]
+    )

@@ -9,6 +9,7 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays
 from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, RARE_IDEOGRAPHS, TO_KATAKANA
 
 # Unicode's Default_Ignorable_Code_Point, as first and last, without the unassigned end of plane 14.
 _INVISIBLE = (
@@ -16,11 +17,8 @@ _INVISIBLE = (
     *((0x200B, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0x3164, 0x3164), (0xFE00, 0xFE0F), (0xFEFF, 0xFEFF)),
     *((0xFFA0, 0xFFA0), (0xFFF0, 0xFFF8), (0x1BCA0, 0x1BCA3), (0x1D173, 0x1D17A), (0xE0000, 0xE01EF)),
 )
-IDEOGRAPHS = range(0x4E00, 0xA000)
-_RARE_IDEOGRAPHS = range(0x3400, 0x4DC0)
 # Japanese, Taiwanese and Hong Kong forms become the traditional ones, and those the simplified.
 _CONVERSIONS = ("jp2t", "tw2t", "hk2t", "t2s")
-HIRAGANA, TO_KATAKANA = "".join(map(chr, range(0x3041, 0x3097))), 0x60
 SMALL = dict(zip("ぁぃぅぇぉっゃゅょゎゕゖ", "あいうえおつやゆよわかけ", strict=True))
 PRE_WAR = dict(zip("ゐゑをぢづはひふへほ", "いえおじずわいうえお", strict=True))
 # Before う, or the ふ that became one: `やう` is `よう`, and `けふ` is `きょう`.
@@ -68,7 +66,7 @@ def pair_arrays(rules: dict[str, str]) -> Arrays:
 def _ideograph_forms() -> dict[str, str]:
     from opencc import OpenCC
 
-    ideographs = list(map(chr, chain(_RARE_IDEOGRAPHS, IDEOGRAPHS)))
+    ideographs = list(map(chr, chain(RARE_IDEOGRAPHS, IDEOGRAPHS)))
     # One a line, so that no phrase applies.
     lines = "\n".join(ideographs)
     for conversion in _CONVERSIONS:
@@ -79,11 +77,11 @@ def _ideograph_forms() -> dict[str, str]:
 
 def _last(forms: dict[str, str], character: str) -> str:
     """Where conversions lead in the end. One language's simple form is another's old one, so they may circle."""
-    chain = []
-    while character not in chain:
-        chain.append(character)
+    passed = []
+    while character not in passed:
+        passed.append(character)
         character = forms.get(character, character)
-    return min(chain[chain.index(character) :])
+    return min(passed[passed.index(character) :])
 
 
 def _kana_forms() -> dict[str, str]:

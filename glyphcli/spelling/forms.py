@@ -20,10 +20,14 @@ class Forms:
         self._pairs, self._rewritten = arrays["pairs"], arrays["rewritten"]
         self._shifts, self._marks = np.zeros(CODE_POINTS, np.int32), np.zeros(CODE_POINTS, np.uint8)
         self._shifts[arrays["points"]] = arrays["folded"] - arrays["points"]
-        self._marks[self._pairs & (1 << PAIR_BITS) - 1] = _MAY_END_PAIR
+        self._marks[seconds_of(self._pairs)] = _MAY_END_PAIR
         self._marks[arrays["invisible"]] = _INVISIBLE
         # For `str.translate`.
         self.hiding = dict.fromkeys(arrays["invisible"].tolist())
+
+    def of(self, points: np.ndarray) -> np.ndarray:
+        """Each character's form on its own."""
+        return points + self._shifts[points]
 
     def visible(self, texts: Ragged) -> Ragged:
         hidden = np.flatnonzero(self._marks[texts.values] == _INVISIBLE)
@@ -33,6 +37,10 @@ class Forms:
 
     def fold(self, visible: Ragged) -> Ragged:
         return Ragged(*_fold(visible.values, visible.offsets, self._shifts, self._marks, self._pairs, self._rewritten))
+
+
+def seconds_of(pairs: np.ndarray) -> np.ndarray:
+    return pairs & (1 << PAIR_BITS) - 1
 
 
 @inner_kernel

@@ -1,22 +1,24 @@
 """Listing the steps that may be taken from each character of a passage."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from glyphcli.compiled import inner_kernel
-from glyphcli.spelling.channel import FILLER, FORM, JOIN, KEPT, Channel
+from glyphcli.spelling.channel import FILLER, FIRST_DISGUISE, FORM, JOIN, KANA, KEPT, Channel
 from glyphcli.spelling.characters import Met
 from glyphcli.spelling.forms import LONGEST_REWRITE, row_of_pair
-from glyphcli.spelling.hangul import SYLLABLES
 from glyphcli.spelling.joins import PART_POINTS, SIDES, Joins
-from glyphcli.spelling.trigrams import Trigrams
-from glyphcli.spelling.weighing import AS_FILLER, BLANK, COLUMNS, PROTECTION, SURPRISAL, is_mark, weigh_places
+from glyphcli.spelling.trigrams import Trigrams, follow
+from glyphcli.spelling.weighing import BLANK, Places, is_mark, most_gain
+from glyphcli.text.ngrams import BOUNDARY
+from glyphcli.text.scripts import SYLLABLES
 
-MOST_STEPS = 128
 # A step's columns: the place that it leads to, its kind, and the characters that were meant, ended by 0.
 END, KIND, MEANT = range(3)
 STEP_COLUMNS = MEANT + LONGEST_REWRITE
+MOST_STEPS = 128
 # Between two parts of a character.
 _MOST_MARKS = 3
 _FIRST_SYLLABLE = SYLLABLES.start
@@ -26,28 +28,46 @@ class Lattice(NamedTuple):
     """For each place in a passage. Its first step keeps the typed character."""
 
     counts: np.ndarray
-    steps: np.ndarray  # (places, MOST_STEPS, STEP_COLUMNS)
-    log_odds: np.ndarray  # (places, MOST_STEPS)
-    # With the columns that `weighing` names.
-    places: np.ndarray
+    steps: np.ndarray  # (places, steps, columns)
+    # Of what was typed, where that was meant.
+    log_odds: np.ndarray  # (places, steps)
 
     @classmethod
-    def empty(cls, places: int) -> "Lattice":
-        steps = np.empty((places, MOST_STEPS, STEP_COLUMNS), np.int32), np.empty((places, MOST_STEPS))
-        return cls(np.zeros(places, np.int32), *steps, np.zeros((places + 1, COLUMNS)))
+    def empty(cls, size: int) -> "Lattice":
+        shape = (size, MOST_STEPS)
+        return cls(np.zeros(size, np.int32), np.empty((*shape, STEP_COLUMNS), np.int32), np.empty(shape))
+
+
+class Reach(NamedTuple):
+    """Rivals and parts are tried only where there is so much to gain, and then only so many rivals."""
+
+    least_gain: float
+    rivals: int
+
+
+class Tables(NamedTuple):
+    """All that a search reads."""
+
+    model: Trigrams
+    met: Met
+    joins: Joins
+    channel: Channel
 
 
 @inner_kernel
-def list_steps(text: np.ndarray, model: Trigrams, met: Met, joins: Joins, channel: Channel, lattice: Lattice) -> None:
-    """The places' surprisals must be filled in."""
-    weigh_places(text, model, met, channel, lattice.places)
+def list_steps(text: np.ndarray, reach: Reach, tables: Tables, places: Places, lattice: Lattice) -> int:
+    """Returns how many steps are changes."""
+    changes = 0
     for place in range(len(text)):
         lattice.counts[place] = 0
         _add(lattice, place, place + 1, text[place], KEPT, 0.0)
-        _add_filler(text, place, channel, lattice)
-        _add_rivals(text[place], place, met, channel, lattice)
-        _add_pairs(text, place, model, joins, channel, lattice)
-        _add_parts(text, place, joins, channel, lattice)
+        _add_filler(text, place, tables.channel, places, lattice)
+        _add_pairs(text, place, tables, places, lattice)
+        if most_gain(places, place, place + 1) >= reach.least_gain:
+            _add_rivals(text, place, reach, tables, places, lattice)
+            _add_parts(text, place, tables, places, lattice)
+        changes += lattice.counts[place] - 1
+    return changes
 
 
 @inner_kernel
@@ -60,86 +80,82 @@ def _add(lattice: Lattice, place: int, end: int, meant: int, kind: int, log_odds
 
 
 @inner_kernel
-def _most_gain(places: np.ndarray, start: int, end: int) -> float:
-    """About the most that changing these characters can gain: their surprisal, and the next one's."""
-    gain = places[end, SURPRISAL]
-    for place in range(start, end):
-        gain += places[place, SURPRISAL] - places[place, PROTECTION]
-    return gain
-
-
-@inner_kernel
-def _protection(places: np.ndarray, start: int, end: int) -> float:
-    total = 0.0
-    for place in range(start, end):
-        total += places[place, PROTECTION]
-    return total
-
-
-@inner_kernel
-def _add_filler(text: np.ndarray, place: int, channel: Channel, lattice: Lattice) -> None:
+def _add_filler(text: np.ndarray, place: int, channel: Channel, places: Places, lattice: Lattice) -> None:
     """It runs on for as long as the character does."""
-    places, end = lattice.places, place + 1
+    end = place + 1
     while end < len(text) and text[end] == text[place]:
         end += 1
-    log_odds = places[place, AS_FILLER] - channel.filler_cost
-    if log_odds + _most_gain(places, place, end) > channel.least_surprisal / 2:
-        log_odds -= _protection(places, place, end)
+    # Only the next character is left to cost anything.
+    if places.as_filler[place] + most_gain(places, place, end) > channel.least_surprisal / 2:
+        log_odds = places.as_filler[place]
+        for each in range(place, end):
+            log_odds -= places.protections[each]
         _add(lattice, place, end, 0, FILLER, log_odds)
         if channel.spaced and is_mark(places, place) and text[place] != BLANK:
             _add(lattice, place, end, BLANK, FILLER, log_odds)
 
 
 @inner_kernel
-def _add_rivals(point: int, place: int, met: Met, channel: Channel, lattice: Lattice) -> None:
-    row, protection = met.rows[point], lattice.places[place, PROTECTION]
-    least = channel.least_surprisal - _most_gain(lattice.places, place, place + 1)
-    for nth in range(met.offsets[row], met.offsets[row + 1]):
-        log_odds, kind = met.log_odds[nth], met.kinds[nth]
-        if log_odds < least - protection:
-            break
-        if kind == FORM or log_odds >= least:
-            _add(lattice, place, place + 1, met.rivals[nth], kind, log_odds - (kind != FORM) * protection)
+def _add_rivals(text: np.ndarray, place: int, reach: Reach, tables: Tables, places: Places, lattice: Lattice) -> None:
+    """Equal forms, and others that are not far behind the typed character between its typed neighbours."""
+    met, channel, row = tables.met, tables.channel, tables.met.rows[text[place]]
+    typed = places.surprisals[place] + places.surprisals[place + 1]
+    protection = places.protections[place] + channel.mark_protection * is_mark(places, place)
+    after = text[place + 1] if place + 1 < len(text) else BOUNDARY
+    least_odds, least_chance = math.exp(channel.least_surprisal - typed), math.exp(protection - channel.margin - typed)
+    for nth in range(met.offsets[row], min(met.offsets[row + 1], met.offsets[row] + reach.rivals)):
+        rival, kind, odds = met.rivals[nth], met.kinds[nth], met.odds[nth]
+        if odds < least_odds:
+            return
+        if kind < FIRST_DISGUISE:
+            _add(lattice, place, place + 1, rival, kind, math.log(odds))
+            continue
+        chance, state = follow(tables.model, places.states[place], rival)
+        if odds * chance > least_chance and odds * chance * follow(tables.model, state, after)[0] > least_chance:
+            _add(lattice, place, place + 1, rival, kind, math.log(odds) - protection)
 
 
 @inner_kernel
-def _add_pairs(text: np.ndarray, place: int, model: Trigrams, joins: Joins, channel: Channel, lattice: Lattice) -> None:
+def _add_pairs(text: np.ndarray, place: int, tables: Tables, places: Places, lattice: Lattice) -> None:
     """What a pair becomes may pair again, as the letters of a syllable do."""
-    joined, log_odds, marks = text[place], -channel.pair_cost, 0
+    joins, channel = tables.joins, tables.channel
+    joined, skipped, marks = text[place], 0.0, 0
     for other in range(place + 1, len(text)):
-        rule = row_of_pair(joins.pairs, joined, text[other])
+        may_pair = text[other] < PART_POINTS and joins.ends_pair[text[other]]
+        rule = row_of_pair(joins.pairs, joined, text[other]) if may_pair else -1
         if rule < 0:
-            if marks == _MOST_MARKS or not is_mark(lattice.places, other):
+            if marks == _MOST_MARKS or not is_mark(places, other):
                 return
-            log_odds, marks = log_odds + _as_skipped(text, other, lattice.places), marks + 1
+            skipped, marks = skipped + _as_skipped(text, other, places), marks + 1
             continue
         joined, marks = joins.rewritten[rule, 0], 0
-        if joined < _FIRST_SYLLABLE:
-            _add(lattice, place, other + 1, joined, FORM, log_odds - channel.rewrite_cost * (joins.rewritten[rule, 1] != 0))
+        if joins.rewritten[rule, 1]:
+            _add(lattice, place, other + 1, joined, KANA, skipped - channel.pre_war_cost)
             for nth in range(1, LONGEST_REWRITE):
                 lattice.steps[place, lattice.counts[place] - 1, MEANT + nth] = joins.rewritten[rule, nth]
             return
-        if model.unigrams[joined]:
-            _add(lattice, place, other + 1, joined, JOIN, log_odds)
+        if joined < _FIRST_SYLLABLE:
+            _add(lattice, place, other + 1, joined, FORM, skipped - channel.pair_cost)
+        elif tables.model.unigrams[joined]:
+            _add(lattice, place, other + 1, joined, JOIN, skipped - channel.pair_cost)
 
 
 @inner_kernel
-def _as_skipped(text: np.ndarray, place: int, places: np.ndarray) -> float:
+def _as_skipped(text: np.ndarray, place: int, places: Places) -> float:
     """The log-odds of a filler inside a character."""
-    return (places[place, AS_FILLER] if text[place] != text[place - 1] else 0.0) - places[place, PROTECTION]
+    return (places.as_filler[place] if text[place] != text[place - 1] else 0.0) - places.protections[place]
 
 
 @inner_kernel
-def _add_parts(text: np.ndarray, place: int, joins: Joins, channel: Channel, lattice: Lattice) -> None:
-    places, skipped = lattice.places, 0.0
+def _add_parts(text: np.ndarray, place: int, tables: Tables, places: Places, lattice: Lattice) -> None:
+    channel, skipped, typed = tables.channel, -places.protections[place], places.surprisals[place]
     for other in range(place + 1, min(place + 2 + _MOST_MARKS, len(text))):
-        if max(text[place], text[other]) < PART_POINTS:
-            log_odds = skipped - channel.join_cost - channel.part_protection * (places[place, PROTECTION] + places[other, PROTECTION])
-            gain = _most_gain(places, place, other + 1) + _protection(places, place, other + 1)
-            least = max(channel.least_surprisal - gain - log_odds, -channel.worst_fit)
-            for side in range(0, SIDES, 2):
-                first, second = text[place] * SIDES + side, text[other] * SIDES + side + 1
-                _add_wholes(first, second, least, joins, lattice, place, other + 1, log_odds - channel.stacked_cost * (side == 0))
+        typed += places.surprisals[other]
+        for way in range(2 if max(text[place], text[other]) < PART_POINTS else 0):
+            log_odds = skipped - places.protections[other] - channel.join_costs[way]
+            least = max(channel.least_surprisal - typed - places.surprisals[other + 1] - log_odds, -channel.worst_fit)
+            first, second = text[place] * SIDES + 2 * way, text[other] * SIDES + 2 * way + 1
+            _add_wholes(first, second, least, tables.joins, lattice, place, other + 1, log_odds)
         if not is_mark(places, other):
             return
         skipped += _as_skipped(text, other, places)
@@ -151,7 +167,10 @@ def _add_wholes(
 ) -> None:
     """Those that the second part is in. The first, a radical as a rule, may be typed unlike it, as `水` for `氵`."""
     left = joins.starts[first]
-    for right in range(joins.starts[second], joins.starts[second + 1]):
+    for right in range(
+        joins.starts[second],
+        joins.starts[second + 1] if joins.starts[first + 1] > left or joins.unlike[first] > least else 0,
+    ):
         whole = joins.wholes[right]
         while left < joins.starts[first + 1] and joins.wholes[left] < whole:
             left += 1

@@ -1,5 +1,6 @@
-"""The likeliest path through a lattice, by beam search. Readings that end alike are merged, which loses nothing."""
+"""The likeliest path through a lattice, by beam search. Of readings that end alike, only the best goes on."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,26 +32,27 @@ class Beam(NamedTuple):
     # The score that a newcomer must beat.
     floors: np.ndarray
     width: float
+    # The step that the best reading takes at each place; 0 where it passes over one.
+    path: np.ndarray
 
     @classmethod
     def empty(cls, places: int, size: int, width: float) -> "Beam":
-        shape = (places + 1, size)
-        return cls(np.zeros(places + 1, np.int64), np.zeros(shape), np.zeros((*shape, 4), np.int64), np.zeros(places + 1), width)
+        sizes, path = np.zeros((2, places + 1), np.int64)
+        scores, readings = np.empty((places + 1, size)), np.empty((places + 1, size, 4), np.int64)
+        return cls(sizes, scores, readings, np.empty(places + 1), width, path)
 
 
 @inner_kernel
-def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: np.ndarray, beam: Beam, path: np.ndarray) -> float:
-    """Write to `path` the step taken at each place (0 where it is passed over), and return its log-chance.
-
-    No step is of a kind that is `barred`.
-    """
+def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: int, beam: Beam) -> float:
+    """Find the beam's path, and return its log-chance. `barred` has a bit for each kind of step that it may not take."""
+    path = beam.path
     for place in range(frame.length + 1):
         beam.sizes[place], beam.floors[place], path[place] = 0, -np.inf, 0
     _offer(beam, 0, 0.0, frame.first_state, 0, 0, 0)
     for place in range(frame.length):
         for step in range(lattice.counts[place]):
             kind = lattice.steps[place, step, KIND]
-            if kind == KEPT or not barred[kind]:
+            if kind == KEPT or not barred >> int(kind) & 1:
                 _advance(model, lattice, place, step, beam)
     place, reading, best = frame.length, 0, -np.inf
     for nth in range(beam.sizes[place]):
@@ -94,8 +96,8 @@ def _take(model: Trigrams, lattice: Lattice, place: int, step: int, state: int) 
         # A kept character may be NUL.
         if point == 0 and (step or column > MEANT):
             break
-        score, state = follow(model, state, point)
-        total += score
+        chance, state = follow(model, state, point)
+        total += math.log(chance)
     return total, state
 
 
@@ -120,4 +122,4 @@ def _offer(beam: Beam, end: int, score: float, state: int, place: int, reading: 
 
 @inner_kernel
 def _closing(model: Trigrams, frame: Frame, state: int) -> float:
-    return follow(model, state, BOUNDARY)[0] if frame.ends_text else 0.0
+    return math.log(follow(model, state, BOUNDARY)[0]) if frame.ends_text else 0.0

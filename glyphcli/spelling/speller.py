@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Part, part
-from glyphcli.spelling import passages
-from glyphcli.spelling.channel import FORM, Channel
+from glyphcli.compiled import kernel
+from glyphcli.spelling.channel import FIRST_DISGUISE, Channel
 from glyphcli.spelling.characters import Characters
 from glyphcli.spelling.forms import Forms
 from glyphcli.spelling.joins import Joins
-from glyphcli.spelling.lattice import KIND, Lattice
+from glyphcli.spelling.lattice import END, KIND, MEANT, STEP_COLUMNS, Tables
 from glyphcli.spelling.likeness import LikenessRule
+from glyphcli.spelling.passages import PASSAGE, START, Scratch, find_edits
 from glyphcli.spelling.rivals import Kin, RivalFinder, Rivals
-from glyphcli.spelling.search import Beam
 from glyphcli.spelling.trigrams import Trigrams
 from glyphcli.text.ngrams import NgramTrie
 from glyphcli.text.ragged import Ragged
@@ -27,41 +27,70 @@ from glyphcli.text.ragged import Ragged
 class Findings:
     # A row for each edit, with the columns that `passages` names.
     edits: np.ndarray
-    # (passages, kinds), in nats.
+    # Each (passages, kinds), in nats.
     gains: np.ndarray
-    # For each edit, whether its passage is disguised beyond doubt.
-    proven: np.ndarray
+    evidence: np.ndarray
+    # For each passage, a character.
+    suspicions: np.ndarray
 
 
 class Speller:
+    """The texts that it takes are normalised, and their invisible characters are gone."""
+
     def __init__(self, stored: Part, glyphs: Arrays) -> None:
         arrays, self.channel = stored.arrays, Channel.stored(stored.numbers["channel"])
-        trie = NgramTrie.unpack(arrays["key_steps"])
-        self.model = Trigrams.of(trie, arrays["counts"], arrays["totals"], self.channel)
-        self._joins = Joins.of(part("joins", arrays), self.channel.unlike_share, self.channel.unused_part)
-        self.forms = Forms(part("forms", arrays))
+        trie, self.forms = NgramTrie.unpack(arrays["key_steps"]), Forms(part("forms", arrays))
+        self._model = Trigrams.of(trie, arrays["counts"], arrays["totals"], self.channel)
+        self._joins = Joins.of(part("joins", arrays), self.channel)
         rule = LikenessRule(**stored.numbers["likeness"])
-        finder = RivalFinder(trie.alphabet, self.model, Kin(**part("kin", arrays)), glyphs, rule, self.channel)
-        self._characters = Characters(trie.alphabet, Rivals(**part("rivals", arrays)), finder)
+        finder = RivalFinder(trie.alphabet, self._model, Kin(**part("kin", arrays)), glyphs, rule, self.channel)
+        self._characters = Characters(part("tiers", arrays), finder)
+        self._characters.remember(trie.alphabet, Rivals(**part("rivals", arrays)))
+
+    def find(self, typed: Ragged, model: Trigrams | None = None, *, skim: bool = False) -> Findings:
+        """Every edit that earns its fee, under the stored trigrams or another `model` of the same trie.
+
+        A long text has evidence to spare, so one can `skim` it for the passages that are plainly disguised.
+        """
+        tables = Tables(model or self._model, self._characters.meet(typed.values), self._joins, self.channel)
+        passages, rows = typed.windows(self.channel.passage)
+        is_skimmed = skim & (typed.lengths[rows] > self.channel.long_text)
+        suspicions = np.where(is_skimmed, self.channel.plain_suspicion, self.channel.least_suspicion)
+        found = find_edits(typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(self.channel))
+        return Findings(*found, suspicions)
+
+    def proven(self, found: Findings) -> np.ndarray:
+        """Those edits that are beyond doubt."""
+        is_disguised = (found.evidence >= self.channel.proofs).any(axis=1, keepdims=True)
+        counts = is_disguised & (found.gains + self.channel.second_kind >= self.channel.proofs)
+        return found.edits[counts[found.edits[:, PASSAGE], found.edits[:, KIND]]]
 
     def for_members(self, typed: Ragged) -> tuple[Ragged, Ragged, np.ndarray]:
-        """Normalised texts as typed and as probably meant, both folded; and True for each row where they differ."""
-        typed = self.forms.visible(typed)
-        edits = self.find(typed).edits
-        edits = edits[edits[:, KIND] != FORM]
+        """The texts as typed and as probably meant, both folded; and True for each row where they differ."""
+        edits = self.find(typed, skim=True).edits
+        edits = edits[edits[:, KIND] >= FIRST_DISGUISE]
         respelled, folded = np.zeros(len(typed), bool), self.forms.fold(typed)
-        respelled[np.searchsorted(typed.offsets, edits[:, passages.START], "right") - 1] = True
+        respelled[typed.rows_at(edits[:, START])] = True
         return folded, self.forms.fold(edited(typed, edits)) if len(edits) else folded, respelled
-
-    def find(self, typed: Ragged) -> Findings:
-        """`typed` is normalised, and has no invisible characters."""
-        channel, met = self.channel, self._characters.meet(typed.values)
-        cut, rows = typed.windows(channel.passage)
-        scratch = Lattice.empty(channel.passage), Beam.empty(channel.passage, channel.beam, channel.beam_width)
-        tables = self.model, met, self._joins, channel
-        edits, gains = passages.find_edits(typed.values, cut.offsets, rows, *tables, *scratch)
-        return Findings(edits, gains, (gains[edits[:, passages.PASSAGE]] >= channel.proofs).any(axis=1))
 
 
 def edited(typed: Ragged, edits: np.ndarray) -> Ragged:
-    return Ragged(*passages.apply_edits(typed.values, typed.offsets, edits)) if len(edits) else typed
+    return Ragged(*_apply(typed.values, typed.offsets, edits))
+
+
+@kernel
+def _apply(points: np.ndarray, offsets: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """No edit makes a text more than one character longer."""
+    out, ends, used, nth = np.empty(len(points) + len(edits), np.int32), np.zeros(len(offsets), np.int64), 0, 0
+    for row in range(len(offsets) - 1):
+        place = offsets[row]
+        while place < offsets[row + 1]:
+            if nth < len(edits) and edits[nth, START] == place:
+                for point in edits[nth, MEANT:STEP_COLUMNS]:
+                    if point:
+                        out[used], used = point, used + 1
+                place, nth = np.int64(edits[nth, END]), nth + 1
+            else:
+                out[used], used, place = points[place], used + 1, place + 1
+        ends[row + 1] = used
+    return out[:used], ends

@@ -7,15 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from glyphcli.spelling.channel import FORM, JOIN, KINDS
 from glyphcli.spelling.edits import Edit
-from glyphcli.spelling.hangul import SYLLABLES
 from glyphcli.spelling.lattice import END, KIND, MEANT
 from glyphcli.spelling.passages import START
 from glyphcli.spelling.speller import Speller
 from glyphcli.text.normalising import code_points, joins_previous, normalise
+from glyphcli.text.scripts import SYLLABLES
 
 # As keyboards type them. Normalising joins some of these itself.
 _LOOSE_JAMO = re.compile("[\u3131-\u3163\uffa1-\uffdc]")
@@ -45,9 +43,8 @@ def edits_of(texts: list[str], speller: Speller, form: str) -> list[list[Edit]]:
     """For each text, the edits that are beyond doubt, in order."""
     normal = code_points(texts, form, lower=True)
     visible = speller.forms.visible(normal)
-    found = speller.find(visible)
-    edits = found.edits[found.proven]
-    rows = np.searchsorted(visible.offsets, edits[:, START], "right") - 1
+    edits = speller.proven(speller.find(visible))
+    rows = visible.rows_at(edits[:, START])
     changes: list[list[_Change]] = [[] for _ in texts]
     for row, start, edit in zip(rows.tolist(), visible.offsets[rows].tolist(), edits.tolist(), strict=True):
         meant = "".join(chr(point) for point in edit[MEANT:START] if point)
@@ -129,4 +126,6 @@ def _is_spelling(text: str, place: int) -> bool:
 
 def _is_emoji(character: str) -> bool:
     """Or a symbol that may be drawn as one. The newest are unassigned as far as Python knows."""
-    return character > "\xa0" and (unicodedata.category(character) in ("So", "Sk", "Sm", "Cn") or character in "‼⁉〰〽ℹ")
+    return character > "\xa0" and (
+        unicodedata.category(character) in ("So", "Sk", "Sm", "Cn") or character in "‼⁉〰〽ℹ"
+    )

@@ -1,7 +1,6 @@
 """How likely a text is: a character trigram model of the training text, smoothed as Kneser and Ney do."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from glyphcli.text.ngrams import NgramTrie, child
 # A state is the node of the last two characters, above these bits, and of the last one. Unknown ones are 0.
 _BITS = 21
 _SINGLE = (1 << _BITS) - 1
+_PAIR_HASHES, _MULTIPLIER = 1 << 22, 2_654_435_761
 
 
 class Trigrams(NamedTuple):
@@ -20,6 +20,8 @@ class Trigrams(NamedTuple):
     shift: np.uint64
     # For each node, its discounted chance after its parent, and the mass that it leaves to shorter n-grams.
     chances: np.ndarray
+    # A bit for the hash of each known pair. Most pairs that a search tries are unknown, and this fits in the cache.
+    pair_bits: np.ndarray
 
     @classmethod
     def of(cls, trie: NgramTrie, counts: np.ndarray, totals: np.ndarray, channel: Channel) -> "Trigrams":
@@ -30,7 +32,12 @@ class Trigrams(NamedTuple):
         singles = chances[: len(trie.alphabet) + 2, 0]
         singles[0] = 0
         np.maximum(singles, channel.unseen_count / max(totals[0], 1), out=singles)
-        return cls(trie.unigrams, trie.slots, trie.shift, chances)
+        is_pair = (parents > 0) & (parents < len(singles))
+        is_known = np.zeros(_PAIR_HASHES, bool)
+        is_known[
+            _pair_hash.interpreted(parents[is_pair], trie.unigrams[trie.last_points[is_pair]].astype(np.int64))
+        ] = True
+        return cls(trie.unigrams, trie.slots, trie.shift, chances, np.packbits(is_known, bitorder="little"))
 
 
 def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,13 +54,21 @@ def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) ->
 
 @inner_kernel
 def follow(model: Trigrams, state: int, point: int) -> tuple[float, int]:
-    """The log-chance of `point` in this `state`, and the next state."""
+    """The chance of `point` in this `state`, and the next state."""
     single, pair, node = state & _SINGLE, state >> _BITS, np.int64(model.unigrams[point])
     chance, new_pair = np.float64(model.chances[node, 0]), np.int64(0)
     if single:
-        new_pair = child(model.slots, model.shift, single, point) if node else np.int64(0)
+        bit = _pair_hash(single, node)
+        if model.pair_bits[bit >> 3] >> (bit & 7) & 1:
+            new_pair = child(model.slots, model.shift, single, point)
         chance = chance * model.chances[single, 1] + (model.chances[new_pair, 0] if new_pair else 0.0)
     if pair:
         triple = child(model.slots, model.shift, pair, point) if new_pair else np.int64(0)
         chance = chance * model.chances[pair, 1] + (model.chances[triple, 0] if triple else 0.0)
-    return math.log(chance), new_pair << _BITS | node  # type: ignore[return-value]
+    return chance, new_pair << _BITS | node  # type: ignore[return-value]
+
+
+@inner_kernel
+def _pair_hash(first: Any, second: Any) -> Any:
+    """Of two nodes, or of two arrays of them."""
+    return (first * _MULTIPLIER + second) & _PAIR_HASHES - 1

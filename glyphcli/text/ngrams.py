@@ -40,6 +40,10 @@ class NgramTrie:
     def parents(self) -> np.ndarray:
         return (self.keys >> _BITS).clip(0)
 
+    @property
+    def last_points(self) -> np.ndarray:
+        return self.keys & _MASK
+
     def without_first(self) -> np.ndarray:
         """For each node of a trie without pairs, the node of all but its first character, or 0."""
         return _suffixes(self.keys, self.slots, self.shift)

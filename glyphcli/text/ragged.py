@@ -30,6 +30,10 @@ class Ragged:
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def rows_at(self, places: np.ndarray) -> np.ndarray:
+        """The row that holds each of these places in `values`."""
+        return np.searchsorted(self.offsets, places, "right") - 1
+
     def with_values(self, values: np.ndarray) -> "Ragged":
         return Ragged(values, self.offsets)
 

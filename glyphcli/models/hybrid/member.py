@@ -10,15 +10,18 @@ from glyphcli.text.ragged import Ragged
 
 @dataclass(frozen=True)
 class Batch:
-    """Normalised texts as code points; `strings()` of either side gives them as text."""
+    """Normalised texts as code points; `strings()` gives them as text."""
 
+    # As typed, with only the invisible characters gone.
+    surface: Ragged
+    # With equal forms folded: as typed, and as probably meant.
     typed: Ragged
     meant: Ragged
     # True for each row in which the two differ.
     respelled: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Batch":
-        return Batch(self.typed.take(rows), self.meant.take(rows), self.respelled[rows])
+        return Batch(self.surface.take(rows), self.typed.take(rows), self.meant.take(rows), self.respelled[rows])
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from glyphcli.models.base import Model
 from glyphcli.models.hybrid.blend import Blend
 from glyphcli.models.hybrid.calibration import Blended, Calibration
 from glyphcli.models.hybrid.member import Batch, Member
+from glyphcli.models.hybrid.nearest.member import NearestMember
 from glyphcli.models.hybrid.network.member import NetworkMember
 from glyphcli.models.hybrid.ngrams.member import NgramMember
 from glyphcli.spelling.edits import Edit
@@ -18,7 +19,11 @@ from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
 # By the name that a member's part is stored under.
-_MEMBERS: dict[str, Callable[[Artifact], Member]] = {"ngrams": NgramMember, "network": NetworkMember}
+_MEMBERS: dict[str, Callable[[Artifact], Member]] = {
+    "ngrams": NgramMember,
+    "nearest": NearestMember,
+    "network": NetworkMember,
+}
 
 
 class HybridModel(Model):
@@ -66,5 +71,6 @@ class Panel:
 
     def batch(self, typed: Ragged) -> Batch:
         if self.speller is None:
-            return Batch(typed, typed, np.zeros(len(typed), bool))
-        return Batch(*self.speller.for_members(typed))
+            return Batch(typed, typed, typed, np.zeros(len(typed), bool))
+        surface = self.speller.forms.visible(typed)
+        return Batch(surface, *self.speller.for_members(surface))

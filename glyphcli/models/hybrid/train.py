@@ -15,6 +15,7 @@ from glyphcli.models.hybrid.fit_calibration import fit_calibration
 from glyphcli.models.hybrid.folds import fold_masks
 from glyphcli.models.hybrid.member import OutOfFold
 from glyphcli.models.hybrid.model import Panel
+from glyphcli.models.hybrid.nearest.train import fit_nearest, suits_nearest
 from glyphcli.models.hybrid.ngrams.train import fit_ngrams
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
@@ -40,9 +41,11 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
         texts, held_out = forms.visible(texts), forms.fold(forms.visible(held_out))
         model.add("characters", Part({}, glyphs))
         model.add("speller", fit_speller(texts, glyphs, settings.normalize, settings.seed))
-        texts = forms.fold(texts)
+        surface, texts = texts, forms.fold(texts)
 
     members = {"ngrams": fit_ngrams(model, task, texts, masks, fast=settings.fast)}
+    if settings.lookalikes and task.is_list and suits_nearest(surface):
+        members["nearest"] = fit_nearest(model, surface, task.targets, masks)
     if settings.has_network:
         from glyphcli.models.hybrid.network.train import fit_network
 

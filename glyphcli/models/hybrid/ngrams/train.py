@@ -32,6 +32,9 @@ _SCORING_WINDOWS = 4
 _TYPED_SHARE_OF_MARGINS, _TYPED_SHARE_OF_FAMILIARITY = 0.25, 0.7
 # Margins lie closer together the more classes there are: the blend's usual weight is this times their logarithm.
 _WEIGHT_A_NAT, _LEAST_WEIGHT = 1.7, 5.0
+# An SVM leans on the few n-grams that set a list's entry apart, which OCR may have lost. Naive Bayes counts them
+# all, and its margins lie further apart.
+_LIST_TUNING, _LIST_WEIGHT = Tuning(bayes=1.0), 2.5
 # The search sees a sample of at most so many classes and characters × blocks, so its time is bounded.
 _SEARCHED_CLASSES, _SEARCHED_CHARACTERS = 256, 1_000_000
 _FEWEST_SEARCHED_ROWS = 30
@@ -42,7 +45,11 @@ _LOPSIDED = 0.9
 def fit_ngrams(model: Artifact, task: Task, texts: Ragged, masks: list[np.ndarray], *, fast: bool) -> OutOfFold:
     """Add the member to `model`. Each of `masks` marks the rows of one fold."""
     problem = _problem(task, texts)
-    tuning = problem.usual_tuning if fast else _searched(task, texts, problem.shape)
+    if task.is_list and problem.shape.short_texts:
+        tuning, usual_weight = _LIST_TUNING, _LIST_WEIGHT
+    else:
+        tuning = problem.usual_tuning if fast else _searched(task, texts, problem.shape)
+        usual_weight = max(_WEIGHT_A_NAT * math.log(len(task.tree.classes)), _LEAST_WEIGHT)
     whole, scored = Fold(problem, np.zeros(len(texts), bool)), _folds(problem, masks)
     packer = weights.Packer(problem.frequencies, len(task.tree.classes))
 
@@ -58,7 +65,6 @@ def fit_ngrams(model: Artifact, task: Task, texts: Ragged, masks: list[np.ndarra
     familiarity = np.zeros((len(texts), FAMILIARITY_MEASURES), np.float32)
     for fold in scored:
         familiarity[fold.scored_rows] = fold.familiarity()
-    usual_weight = max(_WEIGHT_A_NAT * math.log(len(task.tree.classes)), _LEAST_WEIGHT)
     return OutOfFold(rows, Opinion(margins, familiarity[rows]), usual_weight)
 
 
