@@ -2,8 +2,10 @@
 
 import statistics
 
+import glyphcli
 from benchmarks import best_peer
 from benchmarks.harness import Bench, f1_pair, show
+from benchmarks.reading import reading_figure
 from glyphcli.tables import percent
 
 CORPORA = ("authors", "news", "headlines", "intents", "tnews", "wikizh", "ynat", "ndc", "aspects", "names")
@@ -21,10 +23,11 @@ def measure(bench: Bench, corpus: str) -> dict[str, tuple[list[float], list[str]
     )
     ours = zip(*(bench.scores(model, *tests) for model in models), strict=True)
     theirs = best_peer.peer_scores(bench.file(f"{corpus}/train"), list(map(bench.file, tests)))
-    results = {}
+    results, reader = {}, glyphcli.load(bench.work / f"{corpus}.npz")
     for test, (default, *others), peers in zip(tests, ours, theirs, strict=True):
         leads = [100 * (scores["micro_f1"] - max(peers.values())) for scores in (default, *others)]
         figures = [f1_pair(default), f"{leads[0]:+.1f}", f"{default['calibration_error']:.3f}"]
+        figures.append(reading_figure(reader, bench, test))
         rivals = [*peers.values(), *(scores["micro_f1"] for scores in others)]
         results[test] = leads, [test, *figures, *map(percent, rivals)]
     return results
@@ -36,7 +39,9 @@ def run(bench: Bench) -> None:
     for title, is_clean in (("clean", True), ("variants", False)):
         leads, own = zip(*(each for test, each in results.items() if test.endswith("/test") == is_clean), strict=True)
         default, *others = (f"{statistics.mean(column):+.2f}" for column in zip(*leads, strict=True))
-        rows += [*own, [f"{title}, mean lead", "", default, "", *[""] * len(best_peer.NAMES), *others]]
+        rows += [*own, [f"{title}, mean lead", "", default, "", "", *[""] * len(best_peer.NAMES), *others]]
     show(
-        "Micro-F1, and the default's macro-F1", ["file", "glyph train", "lead", "ECE", *best_peer.NAMES, *OPTIONS], rows
+        "Micro-F1, and the default's macro-F1",
+        ["file", "glyph train", "lead", "ECE", "read", *best_peer.NAMES, *OPTIONS],
+        rows,
     )

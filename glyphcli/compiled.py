@@ -28,12 +28,12 @@ _compiling = threading.RLock()
 class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
-        self.interpreted = function
+        self._function = function
         self._options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
 
     def __call__(self, *arguments: Any) -> Any:
         interpreted = getattr(_state, "interpreted", False)
-        return (self.interpreted if interpreted else self._compiled)(*arguments)
+        return (self._function if interpreted else self._compiled)(*arguments)
 
     @functools.cached_property
     def _compiled(self) -> Any:
@@ -43,14 +43,21 @@ class Kernel:
         _interpreter_budget = 0
         with _compiling:
             try:
-                return numba.njit(self.interpreted, cache=True, **self._options)
+                return numba.njit(self._function, cache=True, **self._options)
             except RuntimeError:  # neither the package nor the home folder is writable
-                return numba.njit(self.interpreted, **self._options)
+                return numba.njit(self._function, **self._options)
 
     @property
     def _numba_type_(self) -> Any:
         """Lets one kernel call another. Keep both in one file: numba's cache watches only the caller's."""
         return self._compiled._numba_type_
+
+
+class _InnerKernel(Kernel):
+    """Compiled only for other kernels to call, which shortens the wait. Python calls the plain function."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
@@ -59,7 +66,7 @@ def kernel(function: Callable[..., Any]) -> Kernel:
 
 def inner_kernel(function: Callable[..., Any]) -> Kernel:
     """For a hot loop's helper, which allocates nothing: counting references to its arrays would dominate."""
-    return Kernel(function, **INLINED)
+    return _InnerKernel(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def parallel_kernel(function: Callable[..., Any]) -> Kernel:

@@ -59,12 +59,12 @@ def _speller_from_1(arrays: dict[str, np.ndarray]) -> Contents:
     channel |= dict.fromkeys(("doubling_cost", "pair_cost", "pre_war_cost", "worst_fit"), never)
     channel |= {"filler_costs": [never] * 7, "filler_favour": by_role, "spaced": False, "join_costs": [never] * 2}
     channel |= {"unlike_share": 0.1, "unlike_kana": -never, "protection": by_role, "mark_protection": 0.0}
-    channel |= {"repeat_surprisal": never, "run_surprisal": never}
+    channel |= {"repeat_surprisal": never, "run_surprisal": never, "daily_protection": 0.0}
     # It had none of the rest, which keeps the search short, and `read` from mangling numbers and codes.
     channel |= {"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "probes": 12, "least_probed_gain": 0.1}
     channel |= {"probed_rivals": 40, "long_text": 256, "plain_suspicion": 0.0}
     channel |= {"least_surprisal": 0.0, "margin": 12.0, "code_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0]}
-    channel |= {"off_topic_cost": 2.0, "off_topic_share": 0.3, "blind_surprisals": [10.0] * 3}
+    channel |= {"off_topic_cost": 2.0, "off_topic_warning": 3.0, "off_topic_share": 0.3, "blind_surprisals": [10.0] * 3}
     channel |= {"proofs": [8.0] * 7, "second_kind": 0.0}
     likeness = {"weights": [0.25, 0.25, 0.5, 0.0], "part_ends": [32, 48, 68, 84, 104]}
 
@@ -93,7 +93,7 @@ def _blend_from_1(arrays: dict[str, np.ndarray]) -> Contents:
 def _calibration_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
     """It believed every text."""
     own = {"knots": np.linspace(0, 1, 11), "corrections": arrays.get("correction", np.zeros(11))}
-    own |= {"belief_weights": np.zeros(4), "belief_knots": np.zeros(1), "caps": np.ones(1)}
+    own |= {"belief_weights": np.zeros(5), "belief_knots": np.zeros(1), "caps": np.ones(1)}
     if meta["settings"]["class_weight"] == "balanced" and not meta["labels"]["multi_label"]:
         own["class_factors"] = np.exp(-arrays["log_shares"])
     return {"least_rest": 0.25, "nearest_tie": 0.999, "belief_bias": 0.0, "least_lead": 0.0}, own

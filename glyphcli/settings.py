@@ -70,7 +70,7 @@ class NetworkSettings(ClassifierSettings):
 class HybridSettings(NetworkSettings):
     fast: bool = option(False, "Skip the search for the settings that suit this corpus best.")
     network: bool = option(False, "Add a CNN over glyph codes. --epochs and --learning-rate add it too.")
-    lookalikes: bool = option(True, "Read look-alike characters as the training text would spell them.")
+    lookalikes: bool = option(True, "Read look-alikes, equal forms and other disguises as they were meant.")
 
     @property
     def has_network(self) -> bool:

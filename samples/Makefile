@@ -1,17 +1,18 @@
 # Example pipelines. Every step names its inputs and its output, so Make rebuilds only what changed.
 GLYPH ?= glyph
 A := artifacts
-LOOKALIKE := サ一バ一の工ラ一で困つています
+DISGUISED := サ一バ一の工★ラ★一で言殳定が消えた
 
 .PHONY: demo paper titles pictures
 .DELETE_ON_ERROR:
 
-# The recommended model beside a scikit-learn SVM: on held-out rows, then on look-alike spellings.
+# The recommended model beside a scikit-learn SVM: on held-out rows, clean and in each disguise; then on disguised phrases.
 demo: $(A)/model.npz $(A)/svm.npz
-	$(GLYPH) eval $^ --no-per-class --fail-under 0.7
-	$(GLYPH) eval $^ --data lookalike.tsv --no-per-class
-	echo '$(LOOKALIKE)' | $(GLYPH) predict $(A)/svm.npz
-	$(GLYPH) explain $(A)/model.npz '$(LOOKALIKE)'
+	$(GLYPH) eval $^ --no-per-class --stress
+	$(GLYPH) eval $^ --data disguised.tsv --no-per-class
+	echo '$(DISGUISED)' | $(GLYPH) read $(A)/model.npz
+	echo '$(DISGUISED)' | $(GLYPH) predict $(A)/svm.npz
+	$(GLYPH) explain $(A)/model.npz '$(DISGUISED)'
 
 $(A)/model.npz: corpus.tsv
 	$(GLYPH) train $< -o $@
@@ -49,4 +50,4 @@ $(A)/fine.pt: topics.tsv $(A)/coarse.pt
 	$(GLYPH) train-title $< --fine-tune $(A)/coarse.pt -o $@
 
 pictures: $(A)/model.npz
-	$(GLYPH) explain $< '$(LOOKALIKE)' -o $(A)/explain.png
+	$(GLYPH) explain $< '$(DISGUISED)' -o $(A)/explain.png

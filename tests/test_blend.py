@@ -18,7 +18,7 @@ from glyphcli.models.neglect import neglected
 
 ROWS, CLASSES = 6_000, 5
 EVERY_ROW = np.arange(ROWS)
-FAMILIAR, UNFAMILIAR = np.tile([1, 0.8, 0.6, 0.2], (ROWS, 1)), np.tile([1, 0.2, 0, 0.2], (ROWS, 1))
+FAMILIAR, UNFAMILIAR = np.tile([1, 0.8, 0.6, 0.6, 0.2], (ROWS, 1)), np.tile([1, 0.2, 0, 0.4, 0.2], (ROWS, 1))
 
 
 @pytest.fixture
@@ -151,13 +151,13 @@ def test_the_search_walks_each_setting_to_its_best(generator):
     assert searched(generator, noise_of) == Tuning(cost=12, prior=1, rarity=-0.5, bayes=0.3)
 
 
-def test_the_search_ignores_the_margins_scale_and_takes_a_flat_prior_that_is_level(generator):
+def test_the_search_ignores_the_margins_scale_and_takes_sturdier_settings_that_are_level(generator):
     targets, noise = np.eye(CLASSES, dtype=bool)[EVERY_ROW % CLASSES], generator.normal(size=(ROWS, CLASSES))
 
     def margins_of(tuning):
         return (targets + noise) * 2 ** round(tuning.cost)
 
-    assert search(margins_of, targets, Tuning(), fixed=(), balanced=False) == Tuning(prior=0)
+    assert search(margins_of, targets, Tuning(), fixed=(), balanced=False) == Tuning(prior=0, bayes=0.6)
 
 
 @pytest.mark.parametrize("scale", [0.5, 1])

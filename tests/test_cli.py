@@ -14,9 +14,8 @@ from conftest import COMMAND, CORPUS, glyph, process, read_rows, refused, train,
 
 import glyphcli
 
-COMMANDS = (
-    "train predict eval explain check compare render train-cae embed train-clcnn train-vectors train-title baseline"
-)
+COMMANDS = "train predict read eval explain check compare render train-cae embed train-clcnn train-vectors train-title "
+COMMANDS += "baseline"
 INSPECT = [f"inspect {name}" for name in ("neighbours", "morph", "reconstruct", "filters", "model")]
 HOSTILE = "[red]=1+1\x1b[2J<script>x</script>"
 

@@ -18,7 +18,7 @@ def test_the_readmes_commands_and_python():
     shutil.copytree(SAMPLES, "samples", ignore=shutil.ignore_patterns("artifacts"))
     shutil.copy(CORPUS, "corpus.tsv")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    examples = re.findall(r"^\$ (.+)\n(\w+\t)?", README, re.MULTILINE)
+    examples = re.findall(r"^\$ (.+)\n(\w+\t|[ァ-ン].+\n)?", README, re.MULTILINE)
     assert len(examples) > 10
     for command, label in examples:
         result = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True, check=False)

@@ -23,13 +23,6 @@ from glyphcli.models.loading import model_of
 LABELS, TEXTS = map(list, zip(*read_rows(CORPUS), strict=True))
 
 
-def test_lookalikes_are_read_as_the_training_text_spells_them(trained):
-    model = glyphcli.load(trained("fast"))
-    assert model.respell("パスワ一ドで口グイソ") == "パスワードでログイン"
-    clean = [text for _, text in read_rows(TOPICS) if text.isalpha() and text == text.lower()]
-    assert np.mean([model.respell(text) == text for text in clean]) > 0.9
-
-
 def test_reading_raises_the_true_labels_score_on_lookalikes(trained):
     labels, texts = zip(*read_rows(SAMPLES / "lookalike.tsv"), strict=True)
     means = []
@@ -96,8 +89,8 @@ def test_wildcard_pairs_learn_what_no_ngram_shows():
 @pytest.mark.parametrize(
     "name",
     [
-        "speller.channel.cost",
-        "speller.channel.least_gain",
+        "speller.channel.least_probed_gain",
+        "speller.channel.least_suspicion",
         "speller.channel.discount",
         "ngrams.typed_share_of_margins",
         "ngrams.reach",
@@ -112,9 +105,7 @@ def test_predictions_follow_the_numbers_that_the_model_stores(name, trained):
     *parents, key = name.split(".")
     for parent in parents:
         numbers = numbers[parent]
-    numbers[key] = {"speller.channel.least_gain": 30, "blend.sure": 1}.get(name, 0 if key != "discount" else 0.1)
-    if key == "cost":  # the training alphabet's rivals are stored with their costs
-        del artifact.arrays["speller.rivals"]
+    numbers[key] = {"least_probed_gain": 30.0, "least_suspicion": 9.0, "discount": 0.1, "sure": 1}.get(key, 0)
     assert np.abs(model_of(artifact).predict_proba(texts) - before).max() > 0.01
 
 

@@ -85,7 +85,7 @@ def test_pictures_from_the_decoder(arguments, autoencoder):
 @pytest.mark.parametrize("kind", ["clcnn", "deep", "network"])
 def test_a_filter_planted_for_a_phrase_is_shown_with_it(kind, trained):
     artifact = load_artifact(trained(kind))
-    vectors = character_vectors(artifact)(np.array(list(map(ord, "パスワ"))))
+    vectors = character_vectors(artifact)(np.array(list(map(ord, "ました"))))
     planted = 100 * vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     if kind == "deep":
         artifact.arrays["network.stack.0.weight"][17] = planted.T
@@ -93,7 +93,7 @@ def test_a_filter_planted_for_a_phrase_is_shown_with_it(kind, trained):
         artifact.arrays["network.weight"][:, 17] = planted
     artifact.save(Path("planted"))
     lines = glyph("inspect", "filters", "planted", "--top", 3).out.splitlines()
-    assert lines[3].split()[:3] == ["17", "パスワ", "パスワ"]
+    assert lines[3].split()[:3] == ["17", "ました", "ました"]
     shares = [line.split()[-2:] for line in lines if re.search(r"\d\.\d +\d+\.\d *$", line)]
     assert np.sum(np.array(shares, float), axis=0) == pytest.approx([100, 100], abs=0.5)
     glyph("inspect", "filters", trained(kind), "-o", "filters.png")

@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train the recommended model.
 
-    It respells look-alike characters, and classifies by character n-grams. --network adds a CNN over glyph codes.
+    It reads through disguises, and classifies by character n-grams. --network adds a CNN over glyph codes.
 
     Example: glyph train corpus.tsv -o model.npz
     """

@@ -34,7 +34,7 @@ def clean(results: Sequence[Evaluation]) -> list[Evaluation]:
 
 
 def stress_tables(results: Sequence[Evaluation]) -> list[Table]:
-    """For each set of rows, a line for each disguise and two columns for each model. Each clean result leads its own."""
+    """A table for each set of rows. In `results`, each clean one is followed by its disguised ones."""
     by_rows: dict[tuple[str, ...], list[list[Evaluation]]] = defaultdict(list)
     for result in results:
         if not result.disguise:

@@ -11,6 +11,7 @@ import numpy as np
 from glyphcli.corpus.files.plain import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require, suggest
+from glyphcli.text.scripts import IDEOGRAPHS
 
 # The two-byte codec that holds each national standard, and the lead bytes of its rows.
 _STANDARDS = {
@@ -53,13 +54,16 @@ def named_charset(name: str, covered: Iterable[int]) -> set[int]:
 
 def in_daily_use(counts: np.ndarray) -> np.ndarray:
     """The first level of whichever standard suits a text best. `counts` says how often that has each code point."""
-    return max(_first_levels(), key=lambda points: counts[points].sum())
+    return max(first_levels().values(), key=lambda points: counts[points].sum())
 
 
 @cache
-def _first_levels() -> list[np.ndarray]:
-    levels = ("".join(_decoded(_STANDARDS[name][0], leads)) for name, leads in _FIRST_LEVELS.items())
-    return [np.array(sorted(point for point in set(map(ord, level)) if point not in _ASCII)) for level in levels]
+def first_levels() -> dict[str, np.ndarray]:
+    levels = {name: "".join(_decoded(_STANDARDS[name][0], leads)) for name, leads in _FIRST_LEVELS.items()}
+    return {
+        name: np.unique([ord(each) for each in level if ord(each) >= IDEOGRAPHS.start])
+        for name, level in levels.items()
+    }
 
 
 def _decoded(codec: str, leads: range) -> Iterable[str]:

@@ -8,7 +8,6 @@ fill its box, and described as classic OCR does it, by blurred maps of stroke di
 from itertools import accumulate
 
 import numpy as np
-from PIL import Image
 
 from glyphcli.glyphs.pca import Pca
 
@@ -48,6 +47,8 @@ def direction_maps(images: np.ndarray, *, stretched: bool = False) -> np.ndarray
 
 
 def _filling_box(image: np.ndarray, stretched: bool) -> np.ndarray:
+    from PIL import Image  # here, because prediction imports this module
+
     picture = Image.fromarray(image)
     left, top, right, bottom = Image.fromarray(image > 64).getbbox() or (0, 0, *picture.size)
     # Thin strokes and dots stay thin and small.

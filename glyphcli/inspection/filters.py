@@ -13,6 +13,7 @@ from glyphcli.corpus.options import ReadOptions, read_like
 from glyphcli.errors import require
 from glyphcli.evaluation.evaluate import recorded_corpus
 from glyphcli.nn.characters import character_vectors
+from glyphcli.spelling.forms import Forms
 from glyphcli.tables import Table, percent
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import sample_rows
@@ -69,7 +70,11 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
     texts = read_like(ReadOptions(**origin["options"]), read_options, source, read_corpus).texts
     rows = sample_rows(len(texts), sum(map(len, texts)) / _SAMPLE_CHARACTERS)
     sample = [texts[row][:_SAMPLE_CHARACTERS] for row in rows]
-    sample = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid").strings()
+    points = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid")
+    if "speller" in artifact.meta:
+        forms = Forms(artifact.part("speller.forms").arrays)
+        points = forms.fold(forms.visible(points))
+    sample = points.strings()
 
     vectors, weight = character_vectors(artifact), _first_layer(artifact)
     known = vectors(vectors.alphabet)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import repeat
 from pathlib import Path
 
 from glyphcli.console import printable
@@ -20,7 +21,7 @@ def reading_lines(
     for texts, ids in text_batches(model, path, options, as_corpus):
         edits = model.edits(texts)
         if form == "jsonl":
-            yield "".join(map(_json_line, texts, edits, ids or [None] * len(texts)))
+            yield "".join(map(_json_line, texts, edits, ids or repeat(None)))
         else:
             yield "".join(f"{_one_line(meant, to_terminal)}\n" for meant in map(with_edits, texts, edits))
 

@@ -16,7 +16,7 @@ class Channel(NamedTuple):
     Those by role are for a letter, a Latin letter, a digit, a space, punctuation, a symbol and a stretch (`ー`).
     """
 
-    # --- The trigrams. An unseen character is expected so often in a text as long as the training text.
+    # --- The trigrams. Training sets how often an unseen character is expected in a text as long as its own.
     discount: float = 0.85
     unseen_count: float = 0.05
 
@@ -43,8 +43,8 @@ class Channel(NamedTuple):
 
     # --- Rivals: how many of each kind; what a look-alike costs, and one of an unrelated glyph more.
     rivals: tuple[int, ...] = (4, 8, 40, 0, 0, 12, 16)
-    lookalike_cost: float = 2.5
-    unlikeness_cost: float = 15.0
+    lookalike_cost: float = 2.0
+    unlikeness_cost: float = 14.0
 
     # --- Fillers. By role, how much likelier a character is as a passage's filler than in clean text.
     filler_favour: tuple[float, ...] = (-2.0, 0.0, -2.0, 2.0, 1.0, 5.0, 5.0)
@@ -66,14 +66,17 @@ class Channel(NamedTuple):
     # --- What stays. A change costs more by the character's role, and more again in a number, word or code of ASCII.
     protection: tuple[float, ...] = (0.0, 1.0, 4.0, 0.0, 0.0, 0.0, 0.0)
     code_protection: tuple[float, ...] = (0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0)
-    # And to replace a mark rather than drop it.
+    # And to replace a mark rather than drop it; and to change a letter in daily use that training never showed.
     mark_protection: float = 3.0
+    daily_protection: float = 2.0
     # The most that clean text costs for a character that the passage has had before, and for a mark that runs on.
     repeat_surprisal: float = 3.5
     run_surprisal: float = 0.7
-    # Clean text may be on another topic, at this cost. Such a share of its characters is then drawn blindly, with
-    # these surprisals: for a rare one, one in daily use, and kana, ASCII or common punctuation.
+    # Clean text may be on another topic: the cost of that, and the most that unchanged characters can speak for it.
+    # Such a share of its characters is then drawn blindly, with these surprisals:
+    # for a rare one, one in daily use, and kana, ASCII or common punctuation.
     off_topic_cost: float = 2.0
+    off_topic_warning: float = 3.0
     off_topic_share: float = 0.3
     blind_surprisals: tuple[float, ...] = (13.0, 8.3, 5.5)
 
@@ -82,7 +85,7 @@ class Channel(NamedTuple):
     fees: tuple[float, ...] = (0.0, 1.0, 2.5, 2.5, 2.5, 2.5, 2.5)
     proofs: tuple[float, ...] = (2.0, 6.0, 6.0, 6.0, 6.0, 6.0, 6.0)
     # Once one kind is beyond doubt, another needs this much less.
-    second_kind: float = 3.0
+    second_kind: float = 2.0
 
     @classmethod
     def stored(cls, numbers: dict[str, Any]) -> "Channel":

@@ -18,24 +18,25 @@ from glyphcli.spelling.likeness import LikenessRule
 from glyphcli.spelling.rivals import RivalFinder
 from glyphcli.spelling.speller import Speller
 from glyphcli.spelling.thresholds import clean_samples, raised
-from glyphcli.spelling.trigrams import Trigrams, smoothed_counts
-from glyphcli.text.ngrams import NgramTrie
+from glyphcli.spelling.trigrams import ORDER, Trigrams, count_trigrams, smoothed_counts
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import Ragged
 from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS, SYLLABLES, TO_KATAKANA
 
-_ORDER = 3
 # Spaces part words where they are this share of the text.
 _SPACED = 0.05
+# New characters come as often as those that were seen once, and these few more. They are any of so many.
+_USUAL_SINGLES, _UNSEEN_CHARACTERS = 10, 10_000
 _COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
 
 
 def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int) -> Part:
     """`texts` are normalised to `form`, and have no invisible characters."""
-    trie, by_length = NgramTrie.count(texts, _ORDER)
-    counts, shorter = np.concatenate(by_length), trie.without_first()
-    occurrences = np.bincount(texts.values, minlength=CODE_POINTS)
-    channel, rule = Channel(spaced=bool(occurrences[ord(" ")] > _SPACED * len(texts.values))), LikenessRule()
+    trie, counts = count_trigrams(texts)
+    shorter, occurrences = trie.without_first(), np.bincount(texts.values, minlength=CODE_POINTS)
+    unseen_count = (np.count_nonzero(occurrences == 1) + _USUAL_SINGLES) / _UNSEEN_CHARACTERS
+    spaced = occurrences[ord(" ")] > _SPACED * len(texts.values)
+    channel, rule = Channel(unseen_count=float(unseen_count), spaced=bool(spaced)), LikenessRule()
     smoothed, kin = smoothed_counts(trie, shorter, counts), fit_kin(occurrences)
     # The training alphabet's rivals take too long to find again in every process.
     rivals = RivalFinder(trie.alphabet, Trigrams.of(trie, *smoothed, channel), kin, glyphs, rule, channel)(
@@ -49,7 +50,7 @@ def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int) -> Part:
 
     speller, found = Speller(Part(numbers, arrays), glyphs), []
     for left_out, passages in clean_samples(texts, channel.passage, seed):
-        rest = smoothed_counts(trie, shorter, counts - trie.occurrences(left_out, _ORDER))
+        rest = smoothed_counts(trie, shorter, counts - trie.occurrences(left_out, ORDER))
         found.append(speller.find(passages, Trigrams.of(trie, *rest, channel)))
     return Part(numbers | {"channel": raised(channel, found, len(texts.values) / len(texts))._asdict()}, arrays)
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -30,10 +30,13 @@ _VOICED, _HALF_VOICED = "\u3099", "\u309a"
 @cache
 def form_tables() -> Arrays:
     """What `Forms` takes."""
-    folded = _ideograph_forms() | _kana_forms()
+    kana_forms = _kana_forms()
+    folded = _ideograph_forms() | kana_forms
     points = sorted(point for point in folded if folded[point] != point)
-    table = str.maketrans(folded)
-    rules = {pair: new.translate(table) for pair, new in kana_pairs().items() if pair == pair.translate(table)}
+    rules = _marked_kana()
+    for pair, new in _long_vowels().items():
+        spellings = ([kana for kana in kana_forms if folded[kana] == folded[each]] for each in pair)
+        rules |= dict.fromkeys(map("".join, product(*spellings)), new)
     rules |= {f" {mark}": mark for mark in (_VOICED, _HALF_VOICED)}
     return pair_arrays(rules) | {
         "points": _points(points),
@@ -43,17 +46,25 @@ def form_tables() -> Arrays:
 
 
 def kana_pairs() -> dict[str, str]:
-    """Pairs as they are written today: `か゛` is `が`, `すゞ` is `すず`, and `せう` is `しょう`."""
-    long_vowels = _LONG_O | {old: new + "ょ" for old, new in _LONG_YO.items()}
-    rules = {old + last: new + "う" for old, new in long_vowels.items() for last in "うふ"}
-    for shift in (0, TO_KATAKANA):
-        repeat, voiced_repeat = (chr(ord(mark) + shift) for mark in "ゝゞ")
-        for kana in (chr(ord(each) + shift) for each in HIRAGANA):
-            plain = unicodedata.normalize("NFD", kana)[0]
-            marked = {mark: unicodedata.normalize("NFC", plain + mark) for mark in (_VOICED, _HALF_VOICED)}
-            rules |= {kana + mark: new for mark, new in marked.items() if len(new) == 1 and kana == plain}
-            rules |= {kana + repeat: kana + plain, kana + voiced_repeat: kana + marked[_VOICED][0]}
+    """Pairs, and how they are written today."""
+    return _marked_kana() | _long_vowels()
+
+
+def _marked_kana() -> dict[str, str]:
+    """`か゛` is `が`, and `すゞ` is `すず`."""
+    rules: dict[str, str] = {}
+    for kana in (chr(ord(each) + shift) for shift in (0, TO_KATAKANA) for each in HIRAGANA):
+        plain = unicodedata.normalize("NFD", kana)[0]
+        marked = {mark: unicodedata.normalize("NFC", plain + mark) for mark in (_VOICED, _HALF_VOICED)}
+        rules |= {kana + mark: new for mark, new in marked.items() if len(new) == 1 and kana == plain}
+        rules |= {kana + repeat: kana + plain for repeat in "ゝヽ"}
+        rules |= {kana + repeat: kana + marked[_VOICED][0] for repeat in "ゞヾ"}
     return rules
+
+
+def _long_vowels() -> dict[str, str]:
+    vowels = _LONG_O | {old: new + "ょ" for old, new in _LONG_YO.items()}
+    return {old + last: new + "う" for old, new in vowels.items() for last in "うふ"}
 
 
 def pair_arrays(rules: dict[str, str]) -> Arrays:

@@ -14,7 +14,7 @@ _INVISIBLE, _MAY_END_PAIR = 1, 2
 
 
 class Forms:
-    """`points` become `folded`, and `invisible` ones go. Each of `pairs` becomes a row of `rewritten`, where 0 is none."""
+    """`invisible` points go, each of `pairs` becomes its row of `rewritten`, and then `points` become `folded`."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._pairs, self._rewritten = arrays["pairs"], arrays["rewritten"]
@@ -36,7 +36,8 @@ class Forms:
         return Ragged(np.delete(texts.values, hidden), texts.offsets - np.searchsorted(hidden, texts.offsets))
 
     def fold(self, visible: Ragged) -> Ragged:
-        return Ragged(*_fold(visible.values, visible.offsets, self._shifts, self._marks, self._pairs, self._rewritten))
+        points, offsets = _rewrite_pairs(visible.values, visible.offsets, self._marks, self._pairs, self._rewritten)
+        return Ragged(self.of(points), offsets)
 
 
 def seconds_of(pairs: np.ndarray) -> np.ndarray:
@@ -54,13 +55,13 @@ def row_of_pair(pairs: np.ndarray, first: int, second: int) -> int:
 
 
 @kernel
-def _fold(
-    points: np.ndarray, offsets: np.ndarray, shifts: np.ndarray, marks: np.ndarray, pairs: np.ndarray, new: np.ndarray
+def _rewrite_pairs(
+    points: np.ndarray, offsets: np.ndarray, marks: np.ndarray, pairs: np.ndarray, new: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     out, ends, used = np.empty(2 * len(points) + 1, np.int32), np.zeros(len(offsets), np.int64), 0
     for row in range(len(offsets) - 1):
         for place in range(offsets[row], offsets[row + 1]):
-            out[used] = points[place] + shifts[points[place]]
+            out[used] = points[place]
             used += 1
             # A pair that becomes one character may pair again, as a spacing `゛` does: it is a space and a mark.
             while marks[out[used - 1]] == _MAY_END_PAIR and used - ends[row] >= 2:

@@ -48,7 +48,7 @@ def find_edits(
         gain = _read(text, frame, tables, scratch, gains[passage]) if own > suspicions[passage] else 0.0
         suspicions[passage] = own
         if gain > 0:
-            gain -= max(off_topic_odds(text, tables.met, tables.channel, scratch.places), 0.0)
+            gain -= max(off_topic_odds(text, scratch.beam.path, tables.met, tables.channel, scratch.places), 0.0)
             for kind in range(_KIND_COUNT):
                 evidence[passage, kind] = gains[passage, kind] if kind == FORM else min(gains[passage, kind], gain)
             used = _record(scratch.lattice, scratch.beam.path[: len(text)], cuts[passage], passage, edits, used)

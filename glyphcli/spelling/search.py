@@ -44,7 +44,7 @@ class Beam(NamedTuple):
 
 @inner_kernel
 def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: int, beam: Beam) -> float:
-    """Find the beam's path, and return its log-chance. `barred` has a bit for each kind of step that it may not take."""
+    """Find the beam's path, and return its log-chance. `barred` has a bit for each kind not to take."""
     path = beam.path
     for place in range(frame.length + 1):
         beam.sizes[place], beam.floors[place], path[place] = 0, -np.inf, 0

@@ -52,12 +52,17 @@ class Speller:
 
         A long text has evidence to spare, so one can `skim` it for the passages that are plainly disguised.
         """
-        tables = Tables(model or self._model, self._characters.meet(typed.values), self._joins, self.channel)
+        tables = self.tables_for(typed.values, model)
         passages, rows = typed.windows(self.channel.passage)
         is_skimmed = skim & (typed.lengths[rows] > self.channel.long_text)
         suspicions = np.where(is_skimmed, self.channel.plain_suspicion, self.channel.least_suspicion)
-        found = find_edits(typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(self.channel))
-        return Findings(*found, suspicions)
+        edits, gains, evidence = find_edits(
+            typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(self.channel)
+        )
+        return Findings(edits, gains, evidence, suspicions)
+
+    def tables_for(self, points: np.ndarray, model: Trigrams | None = None) -> Tables:
+        return Tables(model or self._model, self._characters.meet(points), self._joins, self.channel)
 
     def proven(self, found: Findings) -> np.ndarray:
         """Those edits that are beyond doubt."""

@@ -106,7 +106,7 @@ def _normal(character: str, form: str) -> str:
 
 
 def _was_joined(typed: str, read: str, around: list[str]) -> bool:
-    """Whether normalising alone made a syllable of loose jamo. Among others that stay loose, as in `ㅋㅋㅠㅠ`, they laugh."""
+    """Whether normalising alone made a syllable of loose jamo; but not among others that stay loose: `ㅋㅋㅠㅠ`."""
     is_syllable = len(read) == 1 and ord(read) in SYLLABLES
     return is_syllable and bool(_LOOSE_JAMO.match(typed)) and not re.search("[\u1100-\u11ff]", "".join(around))
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from glyphcli.compiled import inner_kernel
 from glyphcli.spelling.channel import Channel
-from glyphcli.text.ngrams import NgramTrie, child
+from glyphcli.text.ngrams import BOUNDARY, NgramTrie, child
+from glyphcli.text.ragged import Ragged
 
+ORDER = 3
 # A state is the node of the last two characters, above these bits, and of the last one. Unknown ones are 0.
 _BITS = 21
 _SINGLE = (1 << _BITS) - 1
@@ -34,10 +36,16 @@ class Trigrams(NamedTuple):
         np.maximum(singles, channel.unseen_count / max(totals[0], 1), out=singles)
         is_pair = (parents > 0) & (parents < len(singles))
         is_known = np.zeros(_PAIR_HASHES, bool)
-        is_known[
-            _pair_hash.interpreted(parents[is_pair], trie.unigrams[trie.last_points[is_pair]].astype(np.int64))
-        ] = True
+        is_known[_pair_hash(parents[is_pair], trie.unigrams[trie.last_points[is_pair]].astype(np.int64))] = True
         return cls(trie.unigrams, trie.slots, trie.shift, chances, np.packbits(is_known, bitorder="little"))
+
+
+def count_trigrams(texts: Ragged) -> tuple[NgramTrie, np.ndarray]:
+    """The trie, and `trie.occurrences(texts, ORDER)` without counting again."""
+    trie, by_length = NgramTrie.count(texts, ORDER)
+    counts = np.concatenate(by_length)
+    counts[[0, trie.unigrams[BOUNDARY]]] -= 1
+    return trie, counts
 
 
 def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +55,6 @@ def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) ->
     """
     parents = trie.parents[1:]
     repeats = np.bincount(shorter[1:], (counts[1:] - 1).clip(0), len(trie))
-    # A text's end is followed by the next one's start, which the counts of the boundary include.
     totals = counts[: parents.max(initial=0) + 1] - np.bincount(parents, repeats[1:])
     return (counts - repeats).clip(0).astype(np.uint32), totals.clip(0).astype(np.uint32)
 

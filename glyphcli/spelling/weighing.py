@@ -1,4 +1,4 @@
-"""What a whole passage says of each of its characters: how surprising it is, how loath to change, and how like a filler."""
+"""What a passage says of each of its characters: how surprising it is, how loath to change, how like a filler."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from glyphcli.spelling.characters import DIGIT, LATIN, LETTER, STRETCH, Met
 from glyphcli.spelling.trigrams import Trigrams, follow
 from glyphcli.text.ngrams import BOUNDARY
 
-BLANK, _ASCII = 0x20, 0x80
+_NEW_LINE, BLANK, _ASCII = 0x0A, 0x20, 0x80
+_DOWNWARDS = 0.3
 
 
 class Places(NamedTuple):
@@ -23,7 +24,7 @@ class Places(NamedTuple):
     roles: np.ndarray
     # The next place with the same character, or the passage's end.
     alike: np.ndarray
-    # In a number, word or code of ASCII; or a mark outside the passage's letters, where no filler would be.
+    # In a number, word or code of ASCII; or a mark outside the passage's letters.
     sheltered: np.ndarray
     # How much of the surprisal is only because trigrams do not know that text repeats itself.
     repeats: np.ndarray
@@ -61,7 +62,8 @@ def weigh(text: np.ndarray, model: Trigrams, met: Met, channel: Channel, places:
         if not is_mark(places, place):
             first, last = min(first, place), place
     for place in range(len(text)):
-        places.sheltered[place] = _is_in_code(text, place, places.roles[place]) or not first <= place <= last
+        is_outside = not first <= place <= last
+        places.sheltered[place] = is_outside or _is_in_code(text, place, places.roles[place])
     any_mark = _gap_log_odds(marked_gaps, letters) - math.log(max(marked_gaps, 1))
     once = _gap_log_odds(1, len(text) - 1)
     for place in range(len(text)):
@@ -69,7 +71,7 @@ def weigh(text: np.ndarray, model: Trigrams, met: Met, channel: Channel, places:
         places.protections[place] = -1
     for place in range(len(text)):
         if places.protections[place] < 0:
-            _weigh_alike(text, place, once, any_mark, model, channel, places)
+            _weigh_alike(text, place, once, any_mark, model, met, channel, places)
 
 
 @inner_kernel
@@ -83,7 +85,14 @@ def _next_alike(text: np.ndarray, place: int) -> int:
 
 @inner_kernel
 def _weigh_alike(
-    text: np.ndarray, first: int, once: float, any_mark: float, model: Trigrams, channel: Channel, places: Places
+    text: np.ndarray,
+    first: int,
+    once: float,
+    any_mark: float,
+    model: Trigrams,
+    met: Met,
+    channel: Channel,
+    places: Places,
 ) -> None:
     """All places of one character. The log-odds are of a filler that comes `once`, and of one among any marks."""
     role, (count, runs, sheltered, repeats) = places.roles[first], _recurrences(text, first, channel, places)
@@ -91,14 +100,19 @@ def _weigh_alike(
     if role > DIGIT:
         log_odds = max(log_odds, any_mark + math.log(runs))
     # That this very character is the filler is paid for once.
-    chosen = min(math.log(model.chances[model.unigrams[text[first]], 0]) + channel.filler_favour[role], 0.0)
+    chance = model.chances[model.unigrams[text[first]], 0]
+    chosen = min(math.log(chance) + channel.filler_favour[role], 0.0)
     log_odds += chosen / runs - channel.filler_costs[role]
-    place = first
+    # A line break is the text's own, unless it is written downwards.
+    if text[first] == _NEW_LINE and runs < _DOWNWARDS * len(text):
+        log_odds = -np.inf
+    is_new_but_daily = role == LETTER and chance <= model.chances[0, 0] and met.tiers[met.rows[text[first]]] > 0
+    place, protection = first, channel.protection[role] + channel.daily_protection * is_new_but_daily + repeats / count
     while place < len(text):
         # A mark that also stands between other characters is no part of a code.
         shelter = places.sheltered[place] * (sheltered / count if role > DIGIT else 1.0) * channel.code_protection[role]
         places.repeats[place] = repeats / count
-        places.protections[place] = channel.protection[role] + shelter + repeats / count
+        places.protections[place] = protection + shelter
         is_doubled = role == LETTER and place > 0 and text[place - 1] == text[place]
         places.as_filler[place] = max(log_odds, -channel.doubling_cost) if is_doubled else log_odds
         place = places.alike[place]
@@ -149,11 +163,18 @@ def most_gain(places: Places, start: int, end: int) -> float:
 
 
 @inner_kernel
-def off_topic_odds(text: np.ndarray, met: Met, channel: Channel, places: Places) -> float:
-    """How much better another topic explains the passage as typed. Rare words are no disguise."""
-    log_odds = -channel.off_topic_cost
+def off_topic_odds(text: np.ndarray, path: np.ndarray, met: Met, channel: Channel, places: Places) -> float:
+    """How much better another topic explains the passage as typed. Rare words are no disguise.
+
+    What the `path` leaves alone is as foreign to either reading, so it only goes so far as a warning.
+    """
+    changed, unchanged = 0.0, 0.0
     for place in range(len(text)):
         blind = channel.blind_surprisals[met.tiers[met.rows[text[place]]]]
         odds = math.exp(places.surprisals[place] - places.repeats[place] - blind)
-        log_odds += math.log(1 + channel.off_topic_share * (odds - 1))
-    return log_odds
+        log_odds = math.log(1 + channel.off_topic_share * (odds - 1))
+        if path[place] or (place > 0 and path[place - 1]):
+            changed += log_odds
+        elif not places.sheltered[place]:
+            unchanged += log_odds
+    return changed + min(unchanged, channel.off_topic_warning) - channel.off_topic_cost

@@ -49,15 +49,15 @@ class NgramTrie:
         return _suffixes(self.keys, self.slots, self.shift)
 
     def occurrences(self, texts: Ragged, order: int) -> np.ndarray:
-        """What `count` would have counted for each node in these texts alone."""
+        """How often these texts have each node's n-gram. The boundary counts once for each text."""
         stream = np.insert(texts.values, texts.offsets, BOUNDARY)
         found, prefixes = [], np.zeros(len(stream), np.int32)
         for length in range(1, order + 1):
             last = stream[length - 1 :]
             found.append(_children(self.slots, self.shift, prefixes, last, length))
             prefixes = _extendable(found[-1], last, length)
-        counts = np.bincount(np.concatenate(found), minlength=len(self))
-        counts[0] = len(stream)
+        counts = np.bincount(np.concatenate(found)[1:], minlength=len(self))
+        counts[0] = len(stream) - 1
         return counts
 
     def packed(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,11 @@ from glyphcli.text.ragged import Ragged
 # These define the features, so changing them changes the artifact format.
 _SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
 _FAMILIAR_LENGTHS = 3
-FAMILIARITY_MEASURES = _FAMILIAR_LENGTHS + 1
+FAMILIARITY_MEASURES = _FAMILIAR_LENGTHS + 2
+# In cohesion, the log-count of an unknown bigram, and the bounds on one bigram's say, in nats.
+_UNKNOWN_COUNT, _LEAST_COHESION, _MOST_COHESION = -1.6, -2.0, 3.0
+# Idf knows only of the rows that have an n-gram, and of those a little over half. This many nats make up for it.
+_HALVED = 1.0
 
 
 class Features(NamedTuple):
@@ -35,15 +40,22 @@ class TfIdf:
     unknown_weights: np.ndarray
 
     def __call__(self, texts: Ragged) -> tuple[Features, np.ndarray]:
-        """The features, and how familiar each row is: the known share of its characters, bigrams and trigrams,
-        and its brevity, since a short text says little by being unknown. One too short for trigrams repeats
-        its last share.
+        """The features, and how familiar each row is. Unknown n-grams count towards the length, as a validation
+        row's own n-grams do in training.
 
-        Unknown n-grams count towards the length, as a validation row's own n-grams do in training.
+        The measures are the known share of its characters, bigrams and trigrams, where a row too short for one
+        repeats the last; its cohesion; and its brevity, since a short text says little by being unknown.
         """
         trie = self.trie.unigrams, self.trie.slots, self.trie.shift
-        *features, known = _tf_idf(texts.values, texts.offsets, *trie, self.reach, self.weights, self.unknown_weights)
+        weighing = self.reach, self.weights, self.unknown_weights, self._log_total
+        *features, known = _tf_idf(texts.values, texts.offsets, *trie, *weighing)
         return Features(*features), np.column_stack([known, 1 / np.sqrt(texts.lengths + 1, dtype=np.float32)])
+
+    @cached_property
+    def _log_total(self) -> float:
+        """Of the characters' counts, as their weights, the roots of idf, tell them."""
+        weights = self.weights[1 : len(self.trie.alphabet) + 1]
+        return math.log(np.exp(self.unknown_weights[0] ** 2 - weights[weights != 0] ** 2.0).sum() + 1) - _HALVED
 
 
 @kernel
@@ -56,11 +68,12 @@ def _tf_idf(
     reach: int,
     weights: np.ndarray,
     unknown_weights: np.ndarray,
+    log_total: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     rows, order = len(offsets) - 1, len(unknown_weights) - 1
     room = (order + reach) * (offsets[-1] - offsets[0] + rows) + 1
     nodes, values, ends = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(rows + 1, np.int64)
-    known, counts = np.zeros((rows, _FAMILIAR_LENGTHS), np.float32), np.zeros(len(weights), np.uint8)
+    known, counts = np.zeros((rows, _FAMILIAR_LENGTHS + 1), np.float32), np.zeros(len(weights), np.uint8)
     longest = np.max(offsets[1:] - offsets[:-1]) + 2 if rows else 0
     singles, found = np.empty(longest, np.int32), np.empty(longest, np.int32)
     for row in range(rows):
@@ -79,7 +92,10 @@ def _tf_idf(
             if length <= _FAMILIAR_LENGTHS:
                 # Without the boundaries, or a word that is known would be unfamiliar for standing alone.
                 inside = ngrams[:-1] if length == 1 else ngrams[1:-1]
-                known[row, length - 1 :] = _known_share(inside, weights) if len(inside) else known[row, length - 1]
+                if len(inside):
+                    known[row, length - 1 : _FAMILIAR_LENGTHS + (length == 1)] = _known_share(inside, weights)
+                if len(inside) and length == 2:
+                    known[row, -1] = _cohesion(singles[1:], inside, weights, unknown_weights[0] ** 2, log_total)
         for distance in range(1, min(reach + 1, framed)):
             _pair(singles[: framed - distance], singles[distance:framed], slots, shift, found)
             used, missing = _tally(found[: framed - distance], weights, counts, nodes, used)
@@ -124,6 +140,21 @@ def _known_share(found: np.ndarray, weights: np.ndarray) -> float:
     for nth in range(len(found)):
         known += int(weights[np.uint32(found[nth])] != 0)
     return known / len(found)
+
+
+@inner_kernel
+def _cohesion(singles: np.ndarray, pairs: np.ndarray, weights: np.ndarray, rarest: float, log_total: float) -> float:
+    """From 0 to 1: how much commoner the bigrams are than their characters make them by chance.
+
+    Nearly any two kana have been seen together, so being known is not enough. `rarest` is the idf of a count of 1.
+    """
+    total = 0.0
+    for nth in range(len(pairs)):
+        first, second, both = weights[singles[nth]], weights[singles[nth + 1]], weights[pairs[nth]]
+        expected = 2 * rarest - first**2 - second**2 - log_total if first != 0 and second != 0 else _UNKNOWN_COUNT
+        found = rarest - both**2 if both != 0 else _UNKNOWN_COUNT
+        total += min(max(found - max(expected, _UNKNOWN_COUNT), _LEAST_COHESION), _MOST_COHESION)
+    return (total / len(pairs) - _LEAST_COHESION) / (_MOST_COHESION - _LEAST_COHESION)
 
 
 @inner_kernel

@@ -17,9 +17,9 @@ _LEAST_REST, _NEAREST_TIE = 0.25, 0.999
 # in these steps only until no more than this share of gibberish scores so high.
 _BELIEF_SHIFTS, _CONFIDENT_GIBBERISH, _CONFIDENT = np.arange(16, -1, -0.25), 0.003, 0.75
 # Nor may doubt cost the usual real row more of its score than a little, plus what so few rows leave uncertain anyway.
-_AFFORDABLE_DOUBT, _SCORE_SPREAD = 0.003, 0.5
+_AFFORDABLE_DOUBT, _SCORE_SPREAD = 0.003, 0.8
 # The log-odds of being real with nothing familiar, and their rise with each measure: as usual, and their spread.
-_USUAL_BELIEF, _BELIEF_SPREAD = np.array([-4.0, 0.0, 10.0, 15.0, 0.0]), np.array([5.0, 10.0, 20.0, 20.0, 10.0])
+_USUAL_BELIEF, _BELIEF_SPREAD = np.array([-4.0, 0, 10, 15, 0, 0]), np.array([15.0, 10, 20, 20, 40, 10])
 # The highest score at these log-odds of being real. The shoulder is for disguised text, which is unfamiliar
 # but mostly answered right.
 _BELIEF_KNOTS, _CAPS = np.array([-7.0, -3.0, 1.0, 3.0]), np.array([0.0, 0.6, 0.7, 1.0])

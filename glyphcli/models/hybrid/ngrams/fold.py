@@ -66,7 +66,8 @@ class Fold:
     def familiarity(self) -> np.ndarray:
         """How much of each scored row the training rows know."""
         problem = self._problem
-        knowing = replace(problem.tf_idf, reach=0, weights=self._frequencies)
+        weights = np.sqrt(problem.idf_of(self._frequencies)) * (self._frequencies > 0)
+        knowing = replace(problem.tf_idf, reach=0, weights=weights)
         return row_means(knowing(problem.windows.take(self._scored))[1], self._scored_owners)
 
     def _fill_counts(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:

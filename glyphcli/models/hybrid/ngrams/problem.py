@@ -76,7 +76,7 @@ class Problem:
 
         all_known = np.sign(np.arange(len(trie), dtype=np.float32))
         self.frequencies = _frequencies(TfIdf(trie, shape.reach, all_known, kinds), windows)
-        self.idf = (np.log((1 + len(windows)) / (1 + self.frequencies.clip(1))) + 1).astype(np.float32)
+        self.idf = self.idf_of(self.frequencies)
         weights = np.sqrt(self.idf) * np.repeat(np.append(np.float32(0), kinds), sizes)
         self.tf_idf = TfIdf(trie, shape.reach, weights, np.sqrt(self.idf[0]) * kinds)
         self.features = self.tf_idf(windows)[0]
@@ -85,6 +85,9 @@ class Problem:
         self.blocks = [slice(first, min(first + LANES, classes)) for first in range(0, classes, LANES)]
         self.bias_variance = np.clip(_BIAS_VARIANCES / classes, *_BIAS_VARIANCE_BOUNDS)
         self.most_solvers = max(_NUMBERS_AT_ONCE // (len(trie) + len(windows)), 1)
+
+    def idf_of(self, frequencies: np.ndarray) -> np.ndarray:
+        return (np.log((1 + len(self.windows)) / (1 + frequencies.clip(1))) + 1).astype(np.float32)
 
     @property
     def allows_bayes(self) -> bool:

@@ -42,7 +42,8 @@ def search(
             for value in steps:
                 rival = replace(best, **{name: value})
                 rival_merits = _merits(margins_of(rival), targets) * weights
-                if not _is_better(rival_merits - merits, is_flatter=rival.prior < best.prior):
+                is_sturdier = rival.prior < best.prior or rival.bayes > best.bayes
+                if not _is_better(rival_merits - merits, is_sturdier=is_sturdier):
                     break
                 best, merits = rival, rival_merits
             if getattr(best, name) != ladder[start]:
@@ -50,9 +51,12 @@ def search(
     return best
 
 
-def _is_better(gains: np.ndarray, *, is_flatter: bool) -> bool:
-    """By a standard error. The prior is brittle when wording shifts, so a flatter one need only be level."""
-    return gains.mean() >= 0 if is_flatter else gains.mean() > gains.std() / np.sqrt(len(gains))
+def _is_better(gains: np.ndarray, *, is_sturdier: bool) -> bool:
+    """By a standard error, but a sturdier setting need only be level.
+
+    The prior is brittle when wording shifts, and naive Bayes bears the loss of characters better than the SVM.
+    """
+    return gains.mean() >= 0 if is_sturdier else gains.mean() > gains.std() / np.sqrt(len(gains))
 
 
 def _merits(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:
