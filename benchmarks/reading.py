@@ -11,7 +11,7 @@ UNCOUNTED = ("authors", "news", "names")
 
 
 def reading_figure(model, bench: Bench, test: str) -> str:
-    """For a clean file, the share of rows unchanged. For a variant, how far its edit distance to the clean one falls."""
+    """For a clean file, the share of rows unchanged. For a variant, how far the distance to the clean one falls."""
     corpus = test.partition("/")[0]
     if corpus in UNCOUNTED:
         return ""

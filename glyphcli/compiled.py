@@ -49,7 +49,7 @@ class Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        """Lets one kernel call another. Keep both in one file: numba's cache watches only the caller's."""
+        """Lets one kernel call another. numba's cache watches only the caller's file, so clear it after an edit."""
         return self._compiled._numba_type_
 
 

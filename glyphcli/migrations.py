@@ -57,15 +57,16 @@ def _speller_from_1(arrays: dict[str, np.ndarray]) -> Contents:
     channel: dict[str, Any] = {"discount": 0.85, "unseen_count": 0.03, "passage": 64, "beam": 6, "beam_width": 7.0}
     channel |= {"rivals": [0, 0, 40, 0, 0, 0, 0], "lookalike_cost": 2.5, "unlikeness_cost": 24.0, "fees": by_kind}
     channel |= dict.fromkeys(("doubling_cost", "pair_cost", "pre_war_cost", "worst_fit"), never)
-    channel |= {"filler_costs": [never] * 7, "filler_favour": by_role, "spaced": False, "join_costs": [never] * 2}
+    channel |= {"filler_costs": by_role, "filler_favour": [-never] * 7, "spaced": False, "join_costs": [never] * 2}
     channel |= {"unlike_share": 0.1, "unlike_kana": -never, "protection": by_role, "mark_protection": 0.0}
-    channel |= {"repeat_surprisal": never, "run_surprisal": never, "daily_protection": 0.0}
+    channel |= {"repeat_surprisal": never, "run_surprisal": never, "comma_surprisal": never, "daily_protection": 0.0}
+    channel |= {"fewest_fillers": 3, "least_breaks": 1.0}
     # It had none of the rest, which keeps the search short, and `read` from mangling numbers and codes.
     channel |= {"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "probes": 12, "least_probed_gain": 0.1}
     channel |= {"probed_rivals": 40, "long_text": 256, "plain_suspicion": 0.0}
-    channel |= {"least_surprisal": 0.0, "margin": 12.0, "code_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0]}
+    channel |= {"least_surprisal": 0.0, "margin": 12.0, "loose_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0]}
     channel |= {"off_topic_cost": 2.0, "off_topic_warning": 3.0, "off_topic_share": 0.3, "blind_surprisals": [10.0] * 3}
-    channel |= {"proofs": [8.0] * 7, "second_kind": 0.0}
+    channel |= {"firm_protection": 16.0, "warning_an_edit": 1.0, "proofs": [8.0] * 7, "second_kind": 0.0}
     likeness = {"weights": [0.25, 0.25, 0.5, 0.0], "part_ends": [32, 48, 68, 84, 104]}
 
     rivals, listed = arrays["reader.rivals"], arrays["reader.rivals"].cumprod(axis=1, dtype=bool)

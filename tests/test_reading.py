@@ -98,7 +98,7 @@ def test_each_disguise_is_read_named_and_classified_as_what_was_meant(language, 
     assert model.read([typed]) == [meant] and model.predict([typed]) == model.predict([meant])
 
 
-@pytest.mark.parametrize("filler", [*" .,、・-_/*|~★♪○😀🥹x1丶のㅋ\u3000\t\u0336", "...", "❤️"])
+@pytest.mark.parametrize("filler", [*" .,、・-_/*|~★♪○😀🥹x1丶のㅋ\u3000\t\u0336", "...", "❤️", " * "])
 def test_any_character_can_be_a_filler(filler, models):
     assert glyphcli.load(models["japanese"]).read([filler.join("パスワードを忘れた")]) == ["パスワードを忘れた"]
 
@@ -117,6 +117,13 @@ RIGHT = [
     "می\u200cخواهم",
     "좋아 ㅋㅋㅠㅠ",
     "か\u3099き",
+    "家族👨\u200d👩\u200d👧\u200d👦で旅行",
+    "ありがとう(^_^)/ (´・ω・`)",
+    "U.S.A.の天気",
+    "赤、青、黄、緑、白、黒",
+    "1、2、3、4、5",
+    "1 + 2 = 3, 4 × 5 = 20",
+    "天気\t明日は雨\t2027-01-04",
     "",
     " \t",
 ]
@@ -135,6 +142,36 @@ def test_new_clean_text_is_left_alone_even_on_other_topics(trained):
 def test_all_but_the_edit_stays_as_typed(models):
     typed = "ＯＫ㍿ Wi-Fi ｽｰﾌﾟ…ﾊﾟｽﾜ一ﾄﾞを忘れた 090-1234"
     assert glyph("read", models["japanese"], stdin=typed).out == typed.replace("一", "ー") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("filler", "code"),
+    [
+        (".", "3.5"),
+        (".", "www.example.com"),
+        ("/", "https://a.jp/b/c"),
+        ("-", "090-1234-5678"),
+        (" ", "I am a cat"),
+        ("★", "1,980"),
+    ],
+)
+def test_a_code_keeps_the_mark_that_is_the_filler_around_it(filler, code, models):
+    typed = filler.join("パスワードを忘れた") + code + filler.join("ログインできない")
+    assert glyphcli.load(models["japanese"]).read([typed]) == [f"パスワードを忘れた{code}ログインできない"]
+
+
+def test_laughter_is_no_loose_final_and_no_filler(models):
+    typed = ["영화가 정말 좋다ㅋㅋㅋㅋ", "ㅎㅏㄴㄱㅜㄱ 경제 하ㄴㄴ"]
+    assert glyphcli.load(models["korean"]).read(typed) == [typed[0], "한국 경제 하ㄴㄴ"]
+
+
+def test_an_old_form_proves_nothing_about_the_rare_words_beside_it(trained):
+    assert glyphcli.load(trained("glyph")).read(["マット・デイモン主演の會社"]) == ["マット・デイモン主演の会社"]
+
+
+def test_japanese_without_kana_is_not_taken_for_chinese():
+    disguises = dict(disguised(["東京都渋谷区", "広島県呉市", "斎藤沢子"] * 2, 0))
+    assert "sound-alikes" not in disguises and disguises["old or other forms"][1].startswith("廣島縣")
 
 
 def test_a_disguise_deep_in_a_long_text_is_read(trained):
@@ -215,7 +252,8 @@ def test_a_list_finds_the_entry_that_looks_like_the_text():
     estimator = GlyphClassifier(fast=True).fit(names, names)
     assert estimator.model_.artifact.meta["members"] == ["ngrams", "nearest"]
     assert estimator.score([name.translate(alike) for name in names], names) > 0.95
-    assert estimator.score([f"{name[:5]}印" for name in names], names) > 0.9
+    damaged = [f"{name[:2]}印{name[2:5]}".translate(alike) for name in names]
+    assert estimator.score(damaged, names) > 0.85
 
 
 def test_explain_shows_joins_and_drops(models):
@@ -236,7 +274,10 @@ def stress(*arguments):
 def test_any_model_can_be_stressed(kind, trained):
     rows, (clean,) = stress(trained(kind)), glyph("eval", trained(kind), "--report", "json").json
     assert rows[str(trained(kind)), None] == clean and len(rows) == 10
-    assert len({row["accuracy"] for row in rows.values()}) > 1 or kind in ("glyph", "fast", "network")
+    model, disguise = glyphcli.load(trained(kind)), "the other kana"
+    labels, texts = zip(*(read_rows(CORPUS)[row] for row in model.artifact.arrays["held_out"]), strict=True)
+    right = np.equal(model.predict(dict(disguised(list(texts), 0))[disguise]), labels)
+    assert rows[str(trained(kind)), disguise]["accuracy"] == pytest.approx(right.mean())
 
 
 @pytest.mark.parametrize(

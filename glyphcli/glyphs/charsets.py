@@ -11,7 +11,7 @@ import numpy as np
 from glyphcli.corpus.files.plain import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require, suggest
-from glyphcli.text.scripts import IDEOGRAPHS
+from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS
 
 # The two-byte codec that holds each national standard, and the lead bytes of its rows.
 _STANDARDS = {
@@ -52,9 +52,13 @@ def named_charset(name: str, covered: Iterable[int]) -> set[int]:
     return characters_of(_decoded(*_STANDARDS[name])) | set(_ASCII)
 
 
-def in_daily_use(counts: np.ndarray) -> np.ndarray:
-    """The first level of whichever standard suits a text best. `counts` says how often that has each code point."""
-    return max(first_levels().values(), key=lambda points: counts[points].sum())
+def standard_for(counts: np.ndarray) -> str:
+    """The one whose first level suits a text best. `counts` says how often that has each code point."""
+    return max(first_levels(), key=lambda name: counts[first_levels()[name]].sum())
+
+
+def is_chinese(counts: np.ndarray) -> bool:
+    return standard_for(counts) in ("gb2312", "big5") and counts[IDEOGRAPHS].sum() > counts[KANA_LETTERS].sum()
 
 
 @cache

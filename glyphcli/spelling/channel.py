@@ -48,10 +48,13 @@ class Channel(NamedTuple):
 
     # --- Fillers. By role, how much likelier a character is as a passage's filler than in clean text.
     filler_favour: tuple[float, ...] = (-2.0, 0.0, -2.0, 2.0, 1.0, 5.0, 5.0)
-    # By role, what each filler costs more, since clean text is full of some of them.
+    # By role, what a sparse filler costs more, since clean text is full of some of them.
     filler_costs: tuple[float, ...] = (1.5, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0)
     # Of a letter that repeats the one before it.
     doubling_cost: float = 5.0
+    # A character is a likely filler from so many runs on. Tabs and line breaks must be this share of the passage.
+    fewest_fillers: int = 3
+    least_breaks: float = 0.3
     # Whether spaces part words in the training text, so that a filler may stand for one.
     spaced: bool = False
 
@@ -63,27 +66,30 @@ class Channel(NamedTuple):
     unlike_share: float = 0.1
     unlike_kana: float = -6.0
 
-    # --- What stays. A change costs more by the character's role, and more again in a number, word or code of ASCII.
+    # --- What stays. A change costs more by the character's role, and more again in a loose shelter, or in a firm one.
     protection: tuple[float, ...] = (0.0, 1.0, 4.0, 0.0, 0.0, 0.0, 0.0)
-    code_protection: tuple[float, ...] = (0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0)
+    loose_protection: tuple[float, ...] = (4.0, 8.0, 12.0, 4.0, 4.0, 4.0, 4.0)
+    firm_protection: float = 16.0
     # And to replace a mark rather than drop it; and to change a letter in daily use that training never showed.
     mark_protection: float = 3.0
     daily_protection: float = 2.0
-    # The most that clean text costs for a character that the passage has had before, and for a mark that runs on.
+    # The most that clean text costs for a character that the passage has had before, a comma, and a mark that runs on.
     repeat_surprisal: float = 3.5
+    comma_surprisal: float = 2.0
     run_surprisal: float = 0.7
-    # Clean text may be on another topic: the cost of that, and the most that unchanged characters can speak for it.
-    # Such a share of its characters is then drawn blindly, with these surprisals:
-    # for a rare one, one in daily use, and kana, ASCII or common punctuation.
+    # Clean text may be on another topic, at a cost. Unchanged characters speak for that up to a limit, which rises
+    # with each edit. A share of such text is drawn blindly, with these surprisals: for a rare character, one in
+    # daily use, and kana, ASCII or common punctuation.
     off_topic_cost: float = 2.0
     off_topic_warning: float = 3.0
+    warning_an_edit: float = 1.0
     off_topic_share: float = 0.3
     blind_surprisals: tuple[float, ...] = (13.0, 8.3, 5.5)
 
     # --- The verdict. What each kind must gain in a passage for the members to hear of it, and to be beyond doubt.
     # Training raises both to what clean rows of its corpus gain by chance.
     fees: tuple[float, ...] = (0.0, 1.0, 2.5, 2.5, 2.5, 2.5, 2.5)
-    proofs: tuple[float, ...] = (2.0, 6.0, 6.0, 6.0, 6.0, 6.0, 6.0)
+    proofs: tuple[float, ...] = (2.0, 6.5, 6.5, 6.5, 6.5, 6.5, 6.5)
     # Once one kind is beyond doubt, another needs this much less.
     second_kind: float = 2.0
 

@@ -1,13 +1,14 @@
 """Disguising text on purpose, to see how a model holds up. Every table is Unicode's, a library's or the glyphs' own."""
 
 import random
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from glyphcli.glyphs.charsets import everyday_weights
+from glyphcli.glyphs.charsets import everyday_weights, is_chinese
 from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.glyphs.parts import NAT, built_in_parts
 from glyphcli.spelling import hangul
@@ -17,7 +18,7 @@ from glyphcli.spelling.kinship import fit_kin
 from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.spelling.rivals import matches
 from glyphcli.text.normalising import CODE_POINTS, code_points
-from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, SYLLABLES, TO_KATAKANA, is_chinese
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, SYLLABLES, TO_KATAKANA
 
 # For each character, what may be typed for it.
 _Swaps = Mapping[str, Sequence[str]]
@@ -106,11 +107,7 @@ def _other_forms(counts: np.ndarray) -> _Disguise:
 
 def _converted(text: str, convert: Callable[[str], str]) -> str:
     """OpenCC takes neither NUL nor a lone surrogate."""
-    return convert(text) if text.replace("\n", "").isprintable() or not any(map(_is_unsafe, text)) else text
-
-
-def _is_unsafe(character: str) -> bool:
-    return character == "\0" or unicodedata.category(character) == "Cs"
+    return text if re.search("[\0\ud800-\udfff]", text) else convert(text)
 
 
 def _stretches(kana: Iterable[str]) -> _Swaps:

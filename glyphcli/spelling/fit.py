@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Part, nested
-from glyphcli.glyphs.charsets import in_daily_use
+from glyphcli.glyphs.charsets import first_levels
 from glyphcli.glyphs.parts import built_in_parts
 from glyphcli.spelling import hangul
 from glyphcli.spelling.channel import Channel
@@ -43,22 +43,25 @@ def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int) -> Part:
         trie.alphabet
     )
     arrays = {"key_steps": trie.packed(), "counts": smoothed[0], "totals": smoothed[1]}
-    tables = {"forms": form_tables(), "kin": kin._asdict(), "rivals": rivals._asdict(), "tiers": _tiers(occurrences)}
-    for name, table in (tables | {"joins": _pairs(occurrences, form) | _parts(occurrences)}).items():
+    stored = {"forms": form_tables(), "kin": kin._asdict(), "rivals": rivals._asdict(), "tiers": _tiers()}
+    for name, table in (stored | {"joins": _pairs(occurrences, form) | _parts(occurrences)}).items():
         arrays |= nested(name, table)
     numbers = {"channel": channel._asdict(), "likeness": asdict(rule)}
 
     speller, found = Speller(Part(numbers, arrays), glyphs), []
     for left_out, passages in clean_samples(texts, channel.passage, seed):
         rest = smoothed_counts(trie, shorter, counts - trie.occurrences(left_out, ORDER))
-        found.append(speller.find(passages, Trigrams.of(trie, *rest, channel)))
+        tables = speller.tables_for(passages.values)._replace(model=Trigrams.of(trie, *rest, channel))
+        found.append(speller.find(passages, tables))
     return Part(numbers | {"channel": raised(channel, found, len(texts.values) / len(texts))._asdict()}, arrays)
 
 
-def _tiers(occurrences: np.ndarray) -> Arrays:
+def _tiers() -> Arrays:
     """Any other character is rare."""
     commonest = [*range(0x20, 0x7F), *KANA_LETTERS, *map(ord, _COMMON_MARKS)]
-    tiers = sorted((dict.fromkeys(in_daily_use(occurrences).tolist(), 1) | dict.fromkeys(commonest, 2)).items())
+    tiers = sorted(
+        (dict.fromkeys(np.concatenate(list(first_levels().values())).tolist(), 1) | dict.fromkeys(commonest, 2)).items()
+    )
     return {
         "points": np.array([point for point, _ in tiers], np.int32),
         "tiers": np.array([tier for _, tier in tiers], np.int8),

@@ -7,14 +7,14 @@ from unicodedata import normalize
 
 import numpy as np
 
-from glyphcli.glyphs.charsets import in_daily_use
+from glyphcli.glyphs.charsets import first_levels, is_chinese, standard_for
 from glyphcli.glyphs.parts import NAT, built_in_parts
 from glyphcli.spelling import hangul
 from glyphcli.spelling.channel import FORM, KANA, LOOKALIKE, PART, SOUND
 from glyphcli.spelling.form_tables import PRE_WAR, SMALL, form_tables
 from glyphcli.spelling.rivals import Kin
 from glyphcli.text.normalising import CODE_POINTS
-from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, RARE_IDEOGRAPHS, SYLLABLES, TO_KATAKANA, is_chinese
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, RARE_IDEOGRAPHS, SYLLABLES, TO_KATAKANA
 
 # These were chosen on disguised validation rows. What a swap of ideographs costs before the choice of the
 # character, in nats; and a kana in the other script, in the other size, as before the war, and with another mark.
@@ -80,7 +80,7 @@ def _by_form(counts: np.ndarray) -> _Relation:
     ideographs = forms["points"] >= RARE_IDEOGRAPHS.start
     folded = np.unique(forms["folded"][ideographs])
     points, keys = np.append(forms["points"][ideographs], folded), np.append(forms["folded"][ideographs], folded)
-    costs = _FORM_COST + _OWN_RIGHT_COST * np.isin(points, in_daily_use(counts))
+    costs = _FORM_COST + _OWN_RIGHT_COST * np.isin(points, first_levels()[standard_for(counts)])
     return _Keyed(points, keys, -costs), _Keyed(points, keys, 0.0)
 
 

@@ -10,8 +10,9 @@ from glyphcli.spelling.channel import FILLER, FIRST_DISGUISE, FORM, JOIN, KANA, 
 from glyphcli.spelling.characters import Met
 from glyphcli.spelling.forms import LONGEST_REWRITE, row_of_pair
 from glyphcli.spelling.joins import PART_POINTS, SIDES, Joins
+from glyphcli.spelling.shelter import is_mark
 from glyphcli.spelling.trigrams import Trigrams, follow
-from glyphcli.spelling.weighing import BLANK, Places, is_mark, most_gain
+from glyphcli.spelling.weighing import Places, most_gain
 from glyphcli.text.ngrams import BOUNDARY
 from glyphcli.text.scripts import SYLLABLES
 
@@ -21,7 +22,7 @@ STEP_COLUMNS = MEANT + LONGEST_REWRITE
 MOST_STEPS = 128
 # Between two parts of a character.
 _MOST_MARKS = 3
-_FIRST_SYLLABLE = SYLLABLES.start
+_FIRST_SYLLABLE, _BLANK = SYLLABLES.start, ord(" ")
 
 
 class Lattice(NamedTuple):
@@ -91,8 +92,8 @@ def _add_filler(text: np.ndarray, place: int, channel: Channel, places: Places, 
         for each in range(place, end):
             log_odds -= places.protections[each]
         _add(lattice, place, end, 0, FILLER, log_odds)
-        if channel.spaced and is_mark(places, place) and text[place] != BLANK:
-            _add(lattice, place, end, BLANK, FILLER, log_odds)
+        if channel.spaced and is_mark(places.roles[place]) and text[place] != _BLANK:
+            _add(lattice, place, end, _BLANK, FILLER, log_odds)
 
 
 @inner_kernel
@@ -100,7 +101,7 @@ def _add_rivals(text: np.ndarray, place: int, reach: Reach, tables: Tables, plac
     """Equal forms, and others that are not far behind the typed character between its typed neighbours."""
     met, channel, row = tables.met, tables.channel, tables.met.rows[text[place]]
     typed = places.surprisals[place] + places.surprisals[place + 1]
-    protection = places.protections[place] + channel.mark_protection * is_mark(places, place)
+    protection = places.protections[place] + channel.mark_protection * is_mark(places.roles[place])
     after = text[place + 1] if place + 1 < len(text) else BOUNDARY
     least_odds, least_chance = math.exp(channel.least_surprisal - typed), math.exp(protection - channel.margin - typed)
     for nth in range(met.offsets[row], min(met.offsets[row + 1], met.offsets[row] + reach.rivals)):
@@ -124,7 +125,7 @@ def _add_pairs(text: np.ndarray, place: int, tables: Tables, places: Places, lat
         may_pair = text[other] < PART_POINTS and joins.ends_pair[text[other]]
         rule = row_of_pair(joins.pairs, joined, text[other]) if may_pair else -1
         if rule < 0:
-            if marks == _MOST_MARKS or not is_mark(places, other):
+            if marks == _MOST_MARKS or not is_mark(places.roles[other]):
                 return
             skipped, marks = skipped + _as_skipped(text, other, places), marks + 1
             continue
@@ -136,7 +137,8 @@ def _add_pairs(text: np.ndarray, place: int, tables: Tables, places: Places, lat
             return
         if joined < _FIRST_SYLLABLE:
             _add(lattice, place, other + 1, joined, FORM, skipped - channel.pair_cost)
-        elif tables.model.unigrams[joined]:
+        # A doubled jamo is no final, but laughter: `좋아ㅎㅎ`.
+        elif tables.model.unigrams[joined] and not (other + 1 < len(text) and text[other + 1] == text[other]):
             _add(lattice, place, other + 1, joined, JOIN, skipped - channel.pair_cost)
 
 
@@ -156,7 +158,7 @@ def _add_parts(text: np.ndarray, place: int, tables: Tables, places: Places, lat
             least = max(channel.least_surprisal - typed - places.surprisals[other + 1] - log_odds, -channel.worst_fit)
             first, second = text[place] * SIDES + 2 * way, text[other] * SIDES + 2 * way + 1
             _add_wholes(first, second, least, tables.joins, lattice, place, other + 1, log_odds)
-        if not is_mark(places, other):
+        if not is_mark(places.roles[other]):
             return
         skipped += _as_skipped(text, other, places)
 

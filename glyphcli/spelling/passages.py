@@ -35,7 +35,8 @@ def find_edits(
     """The edits in order; and for each passage and kind, its gain and its evidence. `rows` are the passages' texts.
 
     A passage is searched only if it is more suspicious than `suspicions` says, which then gets its own figure.
-    The evidence is the gain, but no more than the whole reading has over clean text on any topic.
+    The evidence is the gain, but no more than the whole reading has over clean text on any topic. An old
+    form is one on any topic, and says nothing of other disguises.
     """
     edits, used = np.empty((len(points), PASSAGE + 1), np.int32), 0
     gains, evidence = np.zeros((len(rows), _KIND_COUNT), np.float32), np.zeros((len(rows), _KIND_COUNT), np.float32)
@@ -48,10 +49,11 @@ def find_edits(
         gain = _read(text, frame, tables, scratch, gains[passage]) if own > suspicions[passage] else 0.0
         suspicions[passage] = own
         if gain > 0:
-            gain -= max(off_topic_odds(text, scratch.beam.path, tables.met, tables.channel, scratch.places), 0.0)
+            used = _record(scratch, len(text), cuts[passage], passage, edits, used)
+            gain = min(gain, gains[passage].sum() - gains[passage, FORM])
+            gain -= max(off_topic_odds(text, tables.met, tables.channel, scratch.places), 0.0)
             for kind in range(_KIND_COUNT):
                 evidence[passage, kind] = gains[passage, kind] if kind == FORM else min(gains[passage, kind], gain)
-            used = _record(scratch.lattice, scratch.beam.path[: len(text)], cuts[passage], passage, edits, used)
     return edits[:used].copy(), gains, evidence
 
 
@@ -115,8 +117,11 @@ def _weakest_kind(best: float, frame: Frame, tables: Tables, scratch: Scratch, g
 
 
 @inner_kernel
-def _record(lattice: Lattice, path: np.ndarray, start: int, passage: int, edits: np.ndarray, used: int) -> int:
-    for place in range(len(path)):
+def _record(scratch: Scratch, length: int, start: int, passage: int, edits: np.ndarray, used: int) -> int:
+    """Add the path's changes to the `used` edits, and note each place's kind. Returns how many there are then."""
+    lattice, path = scratch.lattice, scratch.beam.path
+    for place in range(length):
+        scratch.places.kinds[place] = lattice.steps[place, path[place], KIND]
         if path[place]:
             for column in range(KIND, STEP_COLUMNS):
                 is_past_end = column > MEANT and edits[used, column - 1] == 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays, Part, part
 from glyphcli.compiled import kernel
-from glyphcli.spelling.channel import FIRST_DISGUISE, Channel
+from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KANA, Channel
 from glyphcli.spelling.characters import Characters
 from glyphcli.spelling.forms import Forms
 from glyphcli.spelling.joins import Joins
@@ -47,32 +47,36 @@ class Speller:
         self._characters = Characters(part("tiers", arrays), finder)
         self._characters.remember(trie.alphabet, Rivals(**part("rivals", arrays)))
 
-    def find(self, typed: Ragged, model: Trigrams | None = None, *, skim: bool = False) -> Findings:
-        """Every edit that earns its fee, under the stored trigrams or another `model` of the same trie.
+    def tables_for(self, points: np.ndarray) -> Tables:
+        return Tables(self._model, self._characters.meet(points), self._joins, self.channel)
 
-        A long text has evidence to spare, so one can `skim` it for the passages that are plainly disguised.
-        """
-        tables = self.tables_for(typed.values, model)
-        passages, rows = typed.windows(self.channel.passage)
-        is_skimmed = skim & (typed.lengths[rows] > self.channel.long_text)
-        suspicions = np.where(is_skimmed, self.channel.plain_suspicion, self.channel.least_suspicion)
+    def find(self, typed: Ragged, tables: Tables, *, skim: bool = False) -> Findings:
+        """Every edit that earns its fee. A long text has evidence to spare, so one may `skim` it for plain ones."""
+        channel = tables.channel
+        passages, rows = typed.windows(channel.passage)
+        is_skimmed = skim & (typed.lengths[rows] > channel.long_text)
+        suspicions = np.where(is_skimmed, channel.plain_suspicion, channel.least_suspicion)
         edits, gains, evidence = find_edits(
-            typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(self.channel)
+            typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(channel)
         )
         return Findings(edits, gains, evidence, suspicions)
 
-    def tables_for(self, points: np.ndarray, model: Trigrams | None = None) -> Tables:
-        return Tables(model or self._model, self._characters.meet(points), self._joins, self.channel)
-
-    def proven(self, found: Findings) -> np.ndarray:
-        """Those edits that are beyond doubt."""
-        is_disguised = (found.evidence >= self.channel.proofs).any(axis=1, keepdims=True)
-        counts = is_disguised & (found.gains + self.channel.second_kind >= self.channel.proofs)
+    def proven(self, typed: Ragged) -> np.ndarray:
+        """The edits of passages in which one kind has its proof. Any other kind must come near its own."""
+        proofs = np.array(self.channel.proofs)
+        near = proofs - self.channel.second_kind
+        strict = self.channel._replace(fees=tuple(np.maximum(near, self.channel.fees).tolist()))
+        found = self.find(typed, self.tables_for(typed.values)._replace(channel=strict))
+        is_proven = found.evidence >= proofs
+        is_disguised = np.delete(is_proven, FORM, axis=1).any(axis=1, keepdims=True)
+        counts = is_proven | (is_disguised & (found.gains >= near))
+        # An old form proves no disguise, but old kana come with it.
+        counts[:, KANA] |= is_proven[:, FORM] & (found.evidence[:, KANA] >= near[KANA])
         return found.edits[counts[found.edits[:, PASSAGE], found.edits[:, KIND]]]
 
     def for_members(self, typed: Ragged) -> tuple[Ragged, Ragged, np.ndarray]:
         """The texts as typed and as probably meant, both folded; and True for each row where they differ."""
-        edits = self.find(typed, skim=True).edits
+        edits = self.find(typed, self.tables_for(typed.values), skim=True).edits
         edits = edits[edits[:, KIND] >= FIRST_DISGUISE]
         respelled, folded = np.zeros(len(typed), bool), self.forms.fold(typed)
         respelled[typed.rows_at(edits[:, START])] = True

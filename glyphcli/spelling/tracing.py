@@ -43,7 +43,7 @@ def edits_of(texts: list[str], speller: Speller, form: str) -> list[list[Edit]]:
     """For each text, the edits that are beyond doubt, in order."""
     normal = code_points(texts, form, lower=True)
     visible = speller.forms.visible(normal)
-    edits = speller.proven(speller.find(visible))
+    edits = speller.proven(visible)
     rows = visible.rows_at(edits[:, START])
     changes: list[list[_Change]] = [[] for _ in texts]
     for row, start, edit in zip(rows.tolist(), visible.offsets[rows].tolist(), edits.tolist(), strict=True):

@@ -6,13 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.compiled import inner_kernel
-from glyphcli.spelling.channel import Channel
-from glyphcli.spelling.characters import DIGIT, LATIN, LETTER, STRETCH, Met
+from glyphcli.spelling.channel import FORM, KEPT, Channel
+from glyphcli.spelling.characters import DIGIT, LETTER, Met
+from glyphcli.spelling.shelter import FIRM, LOOSE, OPEN, find_shelters, is_crowded
 from glyphcli.spelling.trigrams import Trigrams, follow
 from glyphcli.text.ngrams import BOUNDARY
+from glyphcli.text.scripts import KANA_LETTERS
 
-_NEW_LINE, BLANK, _ASCII = 0x0A, 0x20, 0x80
-_DOWNWARDS = 0.3
+_BREAKS, _COMMAS = (ord("\t"), ord("\n")), (ord(","), ord("、"))
+# Below the kana are the alphabets, and loose jamo.
+_SPELT = KANA_LETTERS.start
+
+
+class _Gaps(NamedTuple):
+    """How many letters a passage has; and the log-odds of a filler that comes once, and of one among any marks."""
+
+    letters: int
+    once: float
+    any_mark: float
 
 
 class Places(NamedTuple):
@@ -24,17 +35,18 @@ class Places(NamedTuple):
     roles: np.ndarray
     # The next place with the same character, or the passage's end.
     alike: np.ndarray
-    # In a number, word or code of ASCII; or a mark outside the passage's letters.
-    sheltered: np.ndarray
+    shelters: np.ndarray
     # How much of the surprisal is only because trigrams do not know that text repeats itself.
     repeats: np.ndarray
     # What changing it costs more, and the log-odds of its being a filler.
     protections: np.ndarray
     as_filler: np.ndarray
+    # Of the step that the chosen reading takes here.
+    kinds: np.ndarray
 
     @classmethod
     def empty(cls, size: int) -> "Places":
-        types = np.int64, float, np.int8, np.int64, bool, float, float, float
+        types = np.int64, float, np.int8, np.int64, np.int8, float, float, float, np.int8
         return cls._make(np.zeros(size + 1, dtype) for dtype in types)
 
 
@@ -54,24 +66,20 @@ def suspicion(text: np.ndarray, state: int, model: Trigrams, channel: Channel, p
 @inner_kernel
 def weigh(text: np.ndarray, model: Trigrams, met: Met, channel: Channel, places: Places) -> None:
     """Fill in the rest."""
-    letters, marked_gaps, first, last = 0, 0, len(text), 0
+    letters, marked_gaps = 0, 0
     for place in range(len(text)):
         role = places.roles[place] = met.roles[met.rows[text[place]]]
         letters += int(role <= DIGIT)
         marked_gaps += int(role > DIGIT and place > 0 and places.roles[place - 1] <= DIGIT)
-        if not is_mark(places, place):
-            first, last = min(first, place), place
-    for place in range(len(text)):
-        is_outside = not first <= place <= last
-        places.sheltered[place] = is_outside or _is_in_code(text, place, places.roles[place])
+    find_shelters(text, places.roles, places.shelters)
     any_mark = _gap_log_odds(marked_gaps, letters) - math.log(max(marked_gaps, 1))
-    once = _gap_log_odds(1, len(text) - 1)
+    gaps = _Gaps(letters, _gap_log_odds(1, letters), any_mark)
     for place in range(len(text)):
         places.alike[place] = _next_alike(text, place)
         places.protections[place] = -1
     for place in range(len(text)):
         if places.protections[place] < 0:
-            _weigh_alike(text, place, once, any_mark, model, met, channel, places)
+            _weigh_alike(text, place, gaps, model, met, channel, places)
 
 
 @inner_kernel
@@ -85,48 +93,56 @@ def _next_alike(text: np.ndarray, place: int) -> int:
 
 @inner_kernel
 def _weigh_alike(
-    text: np.ndarray,
-    first: int,
-    once: float,
-    any_mark: float,
-    model: Trigrams,
-    met: Met,
-    channel: Channel,
-    places: Places,
+    text: np.ndarray, first: int, gaps: _Gaps, model: Trigrams, met: Met, channel: Channel, places: Places
 ) -> None:
-    """All places of one character. The log-odds are of a filler that comes `once`, and of one among any marks."""
+    """All places of one character."""
     role, (count, runs, sheltered, repeats) = places.roles[first], _recurrences(text, first, channel, places)
-    log_odds = once if count == 1 else _gap_log_odds(runs, len(text) - count)
-    if role > DIGIT:
-        log_odds = max(log_odds, any_mark + math.log(runs))
-    # That this very character is the filler is paid for once.
     chance = model.chances[model.unigrams[text[first]], 0]
-    chosen = min(math.log(chance) + channel.filler_favour[role], 0.0)
-    log_odds += chosen / runs - channel.filler_costs[role]
-    # A line break is the text's own, unless it is written downwards.
-    if text[first] == _NEW_LINE and runs < _DOWNWARDS * len(text):
-        log_odds = -np.inf
-    is_new_but_daily = role == LETTER and chance <= model.chances[0, 0] and met.tiers[met.rows[text[first]]] > 0
+    as_filler = _as_filler(text, text[first], role, count, runs, chance, gaps, channel)
+    recurs, is_new = runs >= channel.fewest_fillers, role == LETTER and chance <= model.chances[0, 0]
+    is_new_but_daily = is_new and not recurs and met.tiers[met.rows[text[first]]] > 0
     place, protection = first, channel.protection[role] + channel.daily_protection * is_new_but_daily + repeats / count
     while place < len(text):
-        # A mark that also stands between other characters is no part of a code.
-        shelter = places.sheltered[place] * (sheltered / count if role > DIGIT else 1.0) * channel.code_protection[role]
-        places.repeats[place] = repeats / count
-        places.protections[place] = protection + shelter
-        is_doubled = role == LETTER and place > 0 and text[place - 1] == text[place]
-        places.as_filler[place] = max(log_odds, -channel.doubling_cost) if is_doubled else log_odds
+        if places.shelters[place] == FIRM:
+            shelter = channel.firm_protection
+        elif places.shelters[place] == LOOSE:
+            shelter = channel.loose_protection[role] * (count - sheltered < channel.fewest_fillers)
+        else:
+            shelter = channel.loose_protection[role] * (not recurs and is_crowded(text, place, places.roles))
+        places.repeats[place], places.protections[place] = repeats / count, protection + shelter
+        is_doubled = role == LETTER and text[place] >= _SPELT and place > 0 and text[place - 1] == text[place]
+        places.as_filler[place] = max(as_filler, -channel.doubling_cost) if is_doubled else as_filler
         place = places.alike[place]
+
+
+@inner_kernel
+def _as_filler(
+    text: np.ndarray, point: int, role: int, count: int, runs: int, chance: float, gaps: _Gaps, channel: Channel
+) -> float:
+    """The log-odds of each run of a character, which has this `chance` in clean text."""
+    if point in _BREAKS and runs < channel.least_breaks * len(text):
+        return -np.inf
+    others = gaps.letters - count * (role <= DIGIT)
+    log_odds = gaps.once if count == 1 else _gap_log_odds(runs, others)
+    if role > DIGIT:
+        log_odds = max(log_odds, gaps.any_mark + math.log(runs))
+    # That this very character is the filler is paid for once.
+    log_odds += min(math.log(chance) + channel.filler_favour[role], 0.0) / runs
+    return log_odds - channel.filler_costs[role] * max(1 - runs / max(others, 1), 0.0)
 
 
 @inner_kernel
 def _recurrences(text: np.ndarray, first: int, channel: Channel, places: Places) -> tuple[int, int, int, float]:
     """Of this character in the passage: how many, how many runs, how many sheltered, and the surprisal of repeats."""
-    count, runs, sheltered, repeats, place = 1, 1, int(places.sheltered[first]), 0.0, places.alike[first]
+    count, runs, sheltered, repeats, place = 1, 1, int(places.shelters[first] != OPEN), 0.0, places.alike[first]
+    apart = channel.comma_surprisal if text[first] in _COMMAS else channel.repeat_surprisal
+    # Marks come in runs, and so do the letters of laughter: `ww`, `ㅋㅋ`.
+    in_run = channel.run_surprisal if places.roles[first] != LETTER or text[first] < _SPELT else apart
     while place < len(text):
         runs_on = text[place - 1] == text[place]
-        usual = channel.run_surprisal if runs_on and places.roles[place] > DIGIT else channel.repeat_surprisal
-        count, runs, sheltered = count + 1, runs + int(not runs_on), sheltered + int(places.sheltered[place])
-        repeats, place = repeats + max(places.surprisals[place] - usual, 0.0), places.alike[place]
+        count, runs, sheltered = count + 1, runs + int(not runs_on), sheltered + int(places.shelters[place] != OPEN)
+        repeats += max(places.surprisals[place] - (in_run if runs_on else apart), 0.0)
+        place = places.alike[place]
     return count, runs, sheltered, repeats
 
 
@@ -139,21 +155,6 @@ def _gap_log_odds(filled: int, others: int) -> float:
 
 
 @inner_kernel
-def _is_in_code(text: np.ndarray, place: int, role: int) -> bool:
-    before = text[place - 1] if place > 0 else _ASCII
-    after = text[place + 1] if place + 1 < len(text) else _ASCII
-    if role in (LATIN, DIGIT):
-        return BLANK < before < _ASCII or BLANK < after < _ASCII
-    return max(before, text[place], after) < _ASCII
-
-
-@inner_kernel
-def is_mark(places: Places, place: int) -> bool:
-    """A space, punctuation or a symbol."""
-    return DIGIT < places.roles[place] < STRETCH
-
-
-@inner_kernel
 def most_gain(places: Places, start: int, end: int) -> float:
     """About the most that changing these characters can gain: their surprisal, and the next one's."""
     gain = places.surprisals[end]
@@ -163,18 +164,20 @@ def most_gain(places: Places, start: int, end: int) -> float:
 
 
 @inner_kernel
-def off_topic_odds(text: np.ndarray, path: np.ndarray, met: Met, channel: Channel, places: Places) -> float:
+def off_topic_odds(text: np.ndarray, met: Met, channel: Channel, places: Places) -> float:
     """How much better another topic explains the passage as typed. Rare words are no disguise.
 
-    What the `path` leaves alone is as foreign to either reading, so it only goes so far as a warning.
+    What the reading leaves alone is as foreign to either reading, so it only goes so far as a warning.
     """
-    changed, unchanged = 0.0, 0.0
+    changed, unchanged, warning = 0.0, 0.0, channel.off_topic_warning
     for place in range(len(text)):
         blind = channel.blind_surprisals[met.tiers[met.rows[text[place]]]]
         odds = math.exp(places.surprisals[place] - places.repeats[place] - blind)
         log_odds = math.log(1 + channel.off_topic_share * (odds - 1))
-        if path[place] or (place > 0 and path[place - 1]):
+        kind = max(places.kinds[place], places.kinds[place - 1]) if place else places.kinds[place]
+        if kind > FORM:
             changed += log_odds
-        elif not places.sheltered[place]:
+            warning += channel.warning_an_edit * (places.kinds[place] != KEPT)
+        elif kind == KEPT and places.shelters[place] == OPEN:
             unchanged += log_odds
-    return changed + min(unchanged, channel.off_topic_warning) - channel.off_topic_cost
+    return changed + min(unchanged, warning) - channel.off_topic_cost

@@ -1,16 +1,6 @@
 """Where Unicode keeps the scripts of Japanese, Chinese and Korean."""
 
-import numpy as np
-
 KANA_LETTERS = range(0x3041, 0x30FB)
 HIRAGANA, TO_KATAKANA = "".join(map(chr, range(0x3041, 0x3097))), 0x60
 IDEOGRAPHS, RARE_IDEOGRAPHS = range(0x4E00, 0xA000), range(0x3400, 0x4DC0)
 SYLLABLES = range(0xAC00, 0xD7A4)
-# Chinese has this many ideographs to each kana or Hangul syllable, or more.
-_CHINESE = 10
-
-
-def is_chinese(counts: np.ndarray) -> bool:
-    """`counts` says how often a text has each code point."""
-    ideographs, *phonetic = (counts[each.start : each.stop].sum() for each in (IDEOGRAPHS, KANA_LETTERS, SYLLABLES))
-    return ideographs > _CHINESE * sum(phonetic)
