@@ -35,7 +35,7 @@ class Channel(NamedTuple):
     # --- The lattice. A step is listed only if it could pay for itself and for the least that meant text costs; a
     # rival only if it is then within the margin of the typed character, and two parts only if they fit so well.
     least_surprisal: float = 3.0
-    margin: float = 5.0
+    margin: float = 6.0
     worst_fit: float = 11.0
     # The search follows this many readings, and none that is further behind the best than its width.
     beam: int = 6

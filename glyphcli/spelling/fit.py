@@ -9,7 +9,7 @@ from glyphcli.artifacts import Arrays, Part, nested
 from glyphcli.glyphs.charsets import first_levels
 from glyphcli.glyphs.parts import built_in_parts
 from glyphcli.spelling import hangul
-from glyphcli.spelling.channel import Channel
+from glyphcli.spelling.channel import SOUND, Channel
 from glyphcli.spelling.form_tables import SMALL, form_tables, kana_pairs, pair_arrays
 from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
 from glyphcli.spelling.joins import SIDES
@@ -27,6 +27,8 @@ from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS, SYLLABLES, TO_KATAKA
 _SPACED = 0.05
 # New characters come as often as those that were seen once, and these few more. They are any of so many.
 _USUAL_SINGLES, _UNSEEN_CHARACTERS = 10, 10_000
+# Without sound-alikes, as in Japanese, a wrong character is likelier to be a look-alike.
+_LONE_LOOKALIKE_COST, _LONE_UNLIKENESS_COST = 0.8, 12.5
 _COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
 
 
@@ -38,6 +40,8 @@ def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int) -> Part:
     spaced = occurrences[ord(" ")] > _SPACED * len(texts.values)
     channel, rule = Channel(unseen_count=float(unseen_count), spaced=bool(spaced)), LikenessRule()
     smoothed, kin = smoothed_counts(trie, shorter, counts), fit_kin(occurrences)
+    if SOUND not in kin.kinds:
+        channel = channel._replace(lookalike_cost=_LONE_LOOKALIKE_COST, unlikeness_cost=_LONE_UNLIKENESS_COST)
     # The training alphabet's rivals take too long to find again in every process.
     rivals = RivalFinder(trie.alphabet, Trigrams.of(trie, *smoothed, channel), kin, glyphs, rule, channel)(
         trie.alphabet

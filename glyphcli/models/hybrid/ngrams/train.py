@@ -29,7 +29,7 @@ _TOLERANCE, _FOLD_TOLERANCE = 0.03, 0.1
 # Scoring reads this many training windows at once, which is more accurate than averaging them.
 _SCORING_WINDOWS = 4
 # What a respelled text keeps of its opinion as typed. The speller can make even foreign text look familiar.
-_TYPED_SHARE_OF_MARGINS, _TYPED_SHARE_OF_FAMILIARITY = 0.25, 0.7
+_TYPED_SHARE_OF_MARGINS, _TYPED_SHARE_OF_FAMILIARITY = 0.15, 0.7
 # Margins lie closer together the more classes there are: the blend's usual weight is this times their logarithm.
 _WEIGHT_A_NAT, _LEAST_WEIGHT = 1.7, 5.0
 # An SVM leans on the few n-grams that set a list's entry apart, which OCR may have lost. Naive Bayes counts them
