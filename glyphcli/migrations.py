@@ -8,6 +8,26 @@ from typing import Any
 import numpy as np
 
 Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
+_NEVER, _NOTHING = 1000.0, [0.0] * 7
+_CHANNEL_OF_1: dict[str, Any] = {
+    # Its own numbers.
+    **{"discount": 0.85, "unseen_count": 0.03, "passage": 64, "beam": 6, "beam_width": 7.0, "fees": [2.5] * 7},
+    **{"rivals": [0, 0, 40, 0, 0, 0, 0], "lookalike_cost": 2.5, "unlikeness_cost": 24.0},
+    # It had no fillers and no joins,
+    **{"filler_favour": [-_NEVER] * 7, "filler_costs": _NOTHING, "doubling_cost": _NEVER, "spaced": False},
+    **{"fewest_fillers": 3, "least_breaks": 1.0, "pair_cost": _NEVER, "pre_war_cost": _NEVER, "worst_fit": 0.0},
+    **{"join_costs": [_NEVER] * 2, "unlike_share": 0.1, "unlike_kana": -_NEVER},
+    # protected nothing,
+    **{"protection": _NOTHING, "mark_protection": 0.0, "daily_protection": 0.0},
+    **{"repeat_surprisal": _NEVER, "comma_surprisal": _NEVER, "run_surprisal": _NEVER},
+    # and passed over less.
+    **{"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "long_text": 256, "plain_suspicion": 0.0},
+    **{"probes": 12, "probed_rivals": 40, "least_probed_gain": 0.1, "least_surprisal": 0.0, "margin": 12.0},
+    # These keep `read`, which it did not have, from mangling numbers, codes and clean text.
+    **{"loose_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0], "firm_protection": 16.0, "caution": _NOTHING},
+    **{"off_topic_cost": 2.0, "off_topic_warning": 3.0, "warning_an_edit": 1.0, "off_topic_share": 0.3},
+    **{"blind_surprisals": [10.0] * 3, "proofs": [8.0] * 7, "second_kind": 0.0},
+}
 # The arrays of the speller that format 1 has nothing for, by their type.
 _EMPTY_IN_1 = {
     "int64": "forms.pairs joins.pairs",
@@ -52,30 +72,15 @@ def _ngrams_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Conte
 
 
 def _speller_from_1(arrays: dict[str, np.ndarray]) -> Contents:
-    """It knew look-alikes alone, so its other tables are empty, and a filler costs too much to be one."""
-    by_role, by_kind, never = [0.0] * 7, [2.5] * 7, 1000.0
-    channel: dict[str, Any] = {"discount": 0.85, "unseen_count": 0.03, "passage": 64, "beam": 6, "beam_width": 7.0}
-    channel |= {"rivals": [0, 0, 40, 0, 0, 0, 0], "lookalike_cost": 2.5, "unlikeness_cost": 24.0, "fees": by_kind}
-    channel |= dict.fromkeys(("doubling_cost", "pair_cost", "pre_war_cost", "worst_fit"), never)
-    channel |= {"filler_costs": by_role, "filler_favour": [-never] * 7, "spaced": False, "join_costs": [never] * 2}
-    channel |= {"unlike_share": 0.1, "unlike_kana": -never, "protection": by_role, "mark_protection": 0.0}
-    channel |= {"repeat_surprisal": never, "run_surprisal": never, "comma_surprisal": never, "daily_protection": 0.0}
-    channel |= {"fewest_fillers": 3, "least_breaks": 1.0}
-    # It had none of the rest, which keeps the search short, and `read` from mangling numbers and codes.
-    channel |= {"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "probes": 12, "least_probed_gain": 0.1}
-    channel |= {"probed_rivals": 40, "long_text": 256, "plain_suspicion": 0.0}
-    channel |= {"least_surprisal": 0.0, "margin": 12.0, "loose_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0]}
-    channel |= {"off_topic_cost": 2.0, "off_topic_warning": 3.0, "off_topic_share": 0.3, "blind_surprisals": [10.0] * 3}
-    channel |= {"firm_protection": 16.0, "warning_an_edit": 1.0, "proofs": [8.0] * 7, "second_kind": 0.0}
+    """It knew look-alikes alone, so its other tables are empty."""
     likeness = {"weights": [0.25, 0.25, 0.5, 0.0], "part_ends": [32, 48, 68, 84, 104]}
-
     rivals, listed = arrays["reader.rivals"], arrays["reader.rivals"].cumprod(axis=1, dtype=bool)
     own = {"key_steps": arrays["key_steps"], "counts": arrays["counts"], "totals": arrays["counts"]}
     own |= {"rivals.counts": listed.sum(axis=1), "rivals.points": rivals[listed]}
     own |= {"rivals.log_odds": arrays["reader.log_odds"][listed], "rivals.kinds": np.full(listed.sum(), 2, np.int8)}
     own |= {name: np.zeros(0, dtype) for dtype, names in _EMPTY_IN_1.items() for name in names.split()}
     own |= dict.fromkeys(("forms.rewritten", "joins.rewritten"), np.zeros((0, 3), np.int32))
-    return {"channel": channel, "likeness": likeness}, own
+    return {"channel": dict(_CHANNEL_OF_1), "likeness": likeness}, own
 
 
 def _blend_from_1(arrays: dict[str, np.ndarray]) -> Contents:

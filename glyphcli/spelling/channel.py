@@ -92,6 +92,8 @@ class Channel(NamedTuple):
     proofs: tuple[float, ...] = (2.0, 6.5, 6.5, 6.5, 6.5, 6.5, 6.5)
     # Once one kind is beyond doubt, another needs this much less.
     second_kind: float = 2.0
+    # What `read` adds to the protections, since it should rather leave a letter than change it at even odds.
+    caution: tuple[float, ...] = (0.7, 0.7, 0.0, 0.0, 0.0, 0.0, 0.3)
 
     @classmethod
     def stored(cls, numbers: dict[str, Any]) -> "Channel":

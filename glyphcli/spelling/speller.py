@@ -65,7 +65,8 @@ class Speller:
         """The edits of passages in which one kind has its proof. Any other kind must come near its own."""
         proofs = np.array(self.channel.proofs)
         near = proofs - self.channel.second_kind
-        strict = self.channel._replace(fees=tuple(np.maximum(near, self.channel.fees).tolist()))
+        fees, protection = np.maximum(near, self.channel.fees), np.add(self.channel.protection, self.channel.caution)
+        strict = self.channel._replace(fees=tuple(fees.tolist()), protection=tuple(protection.tolist()))
         found = self.find(typed, self.tables_for(typed.values)._replace(channel=strict))
         is_proven = found.evidence >= proofs
         is_disguised = np.delete(is_proven, FORM, axis=1).any(axis=1, keepdims=True)

@@ -17,7 +17,7 @@ from glyphcli.text.ragged import Ragged
 _FOLDS, _PASSAGES, _CHARACTERS = 5, 4_000, 100_000
 # The shares of clean rows in which one kind of step may earn its fee, and reach its proof. A row counts as at most
 # so many passages.
-_FEE_SHARE, _PROOF_SHARE, _MOST_PASSAGES = 0.03, 0.0003, 4
+_FEE_SHARE, _PROOF_SHARE, _MOST_PASSAGES = 0.03, 0.0005, 4
 # Evidence by chance falls off exponentially. The rate is fitted to so many of the highest, as if some more had shown
 # the usual spread, and with outliers clipped: those are rows that really are disguised.
 _TAIL, _USUAL_TAIL, _USUAL_SPREAD, _OUTLIER = 30, 3, 1.5, 8.0
