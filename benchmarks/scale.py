@@ -71,7 +71,6 @@ def corpus_commands(data: Path, made: Path, usual: Path) -> Commands:
         "predict, title model": ("predict", usual / "title.pt", data),
         "predict, char-svm": ("predict", usual / "char-svm.npz", data),
         "read": ("read", model, data),
-        "eval --stress": ("eval", model, "--data", data, "--stress"),
         "eval --report html": ("eval", model, "--data", data, "--report", "html"),
         "compare, one run of --fast": ("compare", experiment, "--workdir", made),
         "check": ("check", data),

@@ -19,17 +19,24 @@ def training_costs(bench: Bench, corpus: str) -> dict[str, Cost]:
     return costs
 
 
+def rate(predict, texts: list[str]) -> float:
+    return sum(map(len, texts)) / median_seconds(partial(predict, texts), 41) / 1e6
+
+
 def prediction_rates(bench: Bench, corpus: str) -> list[str]:
     texts, _ = peers.read(bench.file(f"{corpus}/test"))
     model = bench.work / f"{corpus}.npz"
     rivals = glyphcli.load(model).predict, peers.train_fasttext(bench.file(f"{corpus}/train"))
-    ours, theirs = (sum(map(len, texts)) / median_seconds(partial(call, texts), 41) / 1e6 for call in rivals)
+    ours, theirs = (rate(call, texts) for call in rivals)
+    disguised = bench.file(f"{corpus}/test-disguised")
+    in_disguise = [f"{rate(call, peers.read(disguised)[0]):.1f}" for call in rivals] if disguised.exists() else []
     alone = (statistics.median(seconds_of(partial(call, [text])) for text in texts[:500]) for call in rivals)
     return [
         corpus,
         f"{ours:.1f}",
         f"{theirs:.1f}",
         f"{ours / theirs:.1f}×",
+        " / ".join(in_disguise),
         " / ".join(f"{seconds * 1e3:.3f}" for seconds in alone),
         f"{model.stat().st_size / 1e6:.1f}",
     ]
@@ -42,7 +49,7 @@ def run(bench: Bench) -> None:
     show("Training, whole process", ["method", *costs], rows)
     show(
         "Prediction from Python, M characters a second",
-        ["corpus", "glyph", "fastText", "ratio", "one text a call, ms", "model, MB"],
+        ["corpus", "glyph", "fastText", "ratio", "disguised", "one text a call, ms", "model, MB"],
         [prediction_rates(bench, corpus) for corpus in CORPORA],
     )
 
