@@ -28,6 +28,8 @@ _BARE_PART = 3.0
 _LEAST_PART_CHANCE, _COMMONEST_PART = 0.1, 100
 # Among homophones, a typist picks by this power of how common they are, and an unseen one as if seen so often.
 _PICK_POWER, _UNSEEN_PICKS = 0.4, 0.1
+# A smaller share of Hangul is only quoted.
+_KOREAN = 0.01
 
 
 class _Keyed(NamedTuple):
@@ -66,7 +68,7 @@ def _relations(counts: np.ndarray) -> Iterator[tuple[int, _Relation]]:
     yield from ((FORM, _by_form(counts)), (KANA, _by_kana()), (LOOKALIKE, _by_voicing()), (PART, _by_part()))
     if is_chinese(counts):
         yield SOUND, _by_pinyin(counts)
-    elif counts[SYLLABLES].any():
+    if counts[SYLLABLES].sum() > _KOREAN * counts.sum():
         yield SOUND, _one_way(*hangul.plainer_sounds())
 
 
