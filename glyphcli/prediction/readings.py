@@ -27,9 +27,9 @@ def reading_lines(
 
 
 def _json_line(text: str, edits: list[Edit], id_: str | None) -> str:
-    fields = {"text": with_edits(text, edits), "edits": list(map(asdict, edits))}
-    line = json.dumps(fields if id_ is None else {"id": id_} | fields, ensure_ascii=False)
-    return (line if printable(line) == line else json.dumps(json.loads(line))) + "\n"
+    fields = ({} if id_ is None else {"id": id_}) | {"text": with_edits(text, edits), "edits": list(map(asdict, edits))}
+    line = json.dumps(fields, ensure_ascii=False)
+    return (line if printable(line) == line else json.dumps(fields)) + "\n"
 
 
 def _one_line(text: str, to_terminal: bool) -> str:

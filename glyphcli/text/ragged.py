@@ -44,6 +44,10 @@ class Ragged:
         """A row for each `values[start:end]`."""
         return Ragged(*_copy_spans(self.values, starts, ends))
 
+    def heads(self, width: int) -> "Ragged":
+        """At most the first `width` of each row."""
+        return self.spans(self.offsets[:-1], np.minimum(self.offsets[1:], self.offsets[:-1] + width))
+
     def windows(self, width: int) -> tuple["Ragged", np.ndarray]:
         """The rows cut into even pieces of at most `width`, and each piece's row. No row is lost."""
         lengths = self.lengths

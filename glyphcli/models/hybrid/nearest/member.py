@@ -29,8 +29,7 @@ class NearestMember:
 
     def logits(self, texts: Ragged, compared: np.ndarray) -> np.ndarray:
         """Against those entries that are marked as `compared`."""
-        costs, starts = self._costs, texts.offsets[:-1]
-        texts = texts.spans(starts, np.minimum(texts.offsets[1:], starts + costs["longest"]))
+        costs, texts = self._costs, texts.heads(self._costs["longest"])
         entries, labels = self._entries.take(np.flatnonzero(compared)), self._labels[compared]
         logits = np.full((len(texts), self._labels.max() + 1), -2.0 * costs["longest"], np.float32)
         for rows in np.array_split(np.arange(len(texts)), len(texts.values) // _CHARACTERS_AT_ONCE + 1):

@@ -22,7 +22,7 @@ def suits_nearest(entries: Ragged) -> bool:
 
 def fit_nearest(model: Artifact, entries: Ragged, targets: np.ndarray, masks: list[np.ndarray]) -> OutOfFold:
     """Add the member to `model`, which has its speller."""
-    kept = entries.spans(entries.offsets[:-1], np.minimum(entries.offsets[1:], entries.offsets[:-1] + _LONGEST))
+    kept = entries.heads(_LONGEST)
     arrays = {"points": kept.values, "lengths": kept.lengths, "labels": targets.argmax(axis=1)}
     model.add("nearest", Part(_COSTS | {"longest": _LONGEST}, arrays))
     member, logits = NearestMember(model), np.zeros(targets.shape, np.float32)
