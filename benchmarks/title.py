@@ -10,7 +10,7 @@ from torch import nn
 import glyphcli
 from benchmarks.harness import Bench, f1_pair, glyph, seconds_of, show
 from glyphcli.artifacts import load_artifact
-from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.loading import model_of
 from glyphcli.models.title import train as title
 from glyphcli.models.title.model import tokenizer_of

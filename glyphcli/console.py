@@ -3,16 +3,18 @@
 import re
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _LOG_EVERY_SECONDS = 5.0
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_verbose = False
+# None in a Python program, which is told nothing but warnings.
+_verbose: bool | None = None
 
 
-def set_verbose(verbose: bool) -> None:
+def set_verbose(verbose: bool | None) -> None:
     global _verbose
     _verbose = verbose
 
@@ -35,6 +37,13 @@ def printable(text: str) -> str:
 def note(message: str) -> None:
     if _verbose:
         print(printable(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    """A note that a Python program gets too."""
+    if _verbose is None:
+        warnings.warn(message, stacklevel=2)
+    note(message)
 
 
 @contextmanager

@@ -8,12 +8,12 @@ class GlyphError(ValueError):
     """Bad input. The message names the file, the row, the cause and the fix; the CLI exits 2."""
 
 
-class MissingColumnError(GlyphError):
-    """A column that was asked for by name is not in the file."""
-
-    def __init__(self, message: str, column: str = "") -> None:
-        super().__init__(message)
-        self.column = column
+class UnclearEncodingError(GlyphError):
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}: the encoding is unclear, as the text is short, or has a damaged or rare character. "
+            "Name it with --encoding, such as cp932, cp950, gbk or utf-8; then any damage is named by its line."
+        )
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

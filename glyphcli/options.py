@@ -1,12 +1,13 @@
 """Groups of options, declared once for the command line, config files, experiments and Python."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, Self, get_args, get_origin
 
+from glyphcli.console import warn
 from glyphcli.errors import GlyphError, require, suggest
 
 
@@ -44,6 +45,12 @@ class Options:
         """The options that differ from their defaults."""
         values = ((spec, getattr(self, spec.name)) for spec in fields(self))
         return {flag_of(spec)[2:]: value for spec, value in values if value != spec.default}
+
+    def warn_of_idle(self, names: Collection[str], cause: str) -> None:
+        """Say so if any of these fields was set, since it will do nothing."""
+        for spec in fields(self):
+            if spec.name in names and getattr(self, spec.name) != spec.default:
+                warn(f"{flag_of(spec)} does nothing here, because {cause}.")
 
 
 def _checked(spec: Field, value: Any) -> Any:

@@ -62,7 +62,7 @@ def glyph(*arguments, stdin="", code=0):
     with mock.patch.multiple(sys, argv=argv, stdin=given, stdout=out, stderr=err), pytest.raises(SystemExit) as stop:
         main()
     signal.signal(signal.SIGTERM, handler)
-    console.set_verbose(False)
+    console.set_verbose(None)
     result = Result(stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in (out, err)))
     assert result.code == code, result.err
     return result

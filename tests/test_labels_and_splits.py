@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from glyphcli import GlyphError
+from glyphcli.corpus.copies import fingerprints
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.split import fingerprints, fold_numbers, hold_out, validation_folds, without_seen
+from glyphcli.corpus.labels.tree import LabelTree
+from glyphcli.corpus.split import even_folds, hold_out, validation_folds, without_seen
 from glyphcli.evaluation import metrics
 from glyphcli.models.decision import decide
 from glyphcli.settings import DecisionOptions
@@ -65,7 +66,7 @@ def test_a_text_falls_on_one_side_in_every_corpus():
 def test_groups_stay_together_and_time_holds_out_the_latest():
     groups = [str(row // 10) for row in range(400)]
     grouped = corpus_of(["a", "b"] * 200, groups=groups)
-    for sides in (hold_out(grouped, 0.3, 0), fold_numbers(grouped, 5, 0)):
+    for sides in (hold_out(grouped, 0.3, 0), *even_folds(grouped, 5, 0)):
         assert sides.any() and (sides.reshape(40, 10) == sides[::10, None]).all()
     timed = corpus_of(["a", "b"] * 200, times=list(range(400, 0, -1)))
     assert np.flatnonzero(hold_out(timed, 0.1, 0)).tolist() == list(range(40))

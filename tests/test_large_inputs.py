@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import glyphcli
 from glyphcli.artifacts import load_artifact, unpack_strings
-from glyphcli.corpus.files.loading import stream_corpus
+from glyphcli.corpus.files.loading import stream_texts
+from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.baselines import features, linear
 from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.text.batches import in_batches, work_of
@@ -88,4 +89,4 @@ def test_parquet_is_not_read_ahead(group_rows):
     texts = [generator.bytes(500).hex() for _ in range(20_000)]  # 20 MB that do not compress
     pq.write_table(pa.table({"text": texts}), "texts.parquet", row_group_size=group_rows)
     before = pa.total_allocated_bytes()
-    assert max(pa.total_allocated_bytes() - before for _ in stream_corpus("texts.parquet")) < 8_000_000
+    assert max(pa.total_allocated_bytes() - before for _ in stream_texts("texts.parquet", ReadOptions())) < 8_000_000

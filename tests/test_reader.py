@@ -16,7 +16,7 @@ import pytest
 
 from glyphcli import console
 from glyphcli.corpus.files import source
-from glyphcli.corpus.files.loading import is_table, read_corpus, read_lines, stream_corpus
+from glyphcli.corpus.files.loading import read_corpus, read_lines, stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 
@@ -56,6 +56,10 @@ def notes(capsys, monkeypatch):
 
 def pairs(corpus):
     return [("|".join(labels), text) for labels, text in zip(corpus.labels, corpus.texts, strict=True)]
+
+
+def streamed(path, role="text", options=None):
+    return [cell for batch in stream_texts(path, options or ReadOptions()) for cell in batch[role]]
 
 
 def workbook(rows, change=lambda book: None):
@@ -195,7 +199,7 @@ def test_workbook_cells_read_as_shown(save, notes):
         book.create_sheet("About", 0).append(["説明"])
 
     rows = [["label", "text", "at"], [7, "=^_^=", datetime(1970, 1, 2)], [8.0, 12, datetime(1970, 1, 1)]]
-    corpus = read_corpus(save(workbook(rows, change)), ReadOptions(time_column="at"), labelled=False)
+    corpus = read_corpus(save(workbook(rows, change)), ReadOptions(time_column="at"))
     assert (pairs(corpus), corpus.times) == ([("007", "=^_^="), ("8", "12")], [86_400, 0])
     assert "1 other sheet" in notes()
 
@@ -221,22 +225,21 @@ def test_hash_is_of_the_content(save):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("label,text\n,一\n,\n\na,二\n", [("", "一"), ("", ""), ("a", "二")]),
-        ("text\n一, 二\n\ntext\n", [("", "一, 二"), ("", ""), ("", "text")]),
-        ("id\ttext\n1\t一\n2\t\n", [("", "一"), ("", "")]),
-        ("一\n二\n", [("", "一"), ("", "二")]),
+        ("label,text\n,一\n,\n\na,二\n", ["一", "", "二"]),
+        ("text\n一, 二\n\ntext\n", ["一, 二", "", "text"]),
+        ("id\ttext\n1\t一\n2\t\n", ["一", ""]),
+        ("一\n二\n", ["一", "二"]),
     ],
 )
 def test_unlabelled_rows_stay_aligned(save, content, expected):
-    assert pairs(read_corpus(save(content), ReadOptions(label_column="label"), labelled=False)) == expected
+    assert streamed(save(content), options=ReadOptions(label_column="label")) == expected
 
 
 def test_streams_the_same_rows_in_batches(save):
     path = save("id\tlabel\ttext\n" + lines("{n}\t{}\t{}", ROWS * 8_000))
-    batches, whole = list(stream_corpus(path)), read_corpus(path)
-    assert len(batches) > 1
-    assert [pair for batch in batches for pair in pairs(batch)] == pairs(whole)
-    assert [name for batch in batches for name in batch.ids] == whole.ids
+    whole = read_corpus(path)
+    assert len(list(stream_texts(path, ReadOptions()))) > 1
+    assert (streamed(path), streamed(path, "id")) == (whole.texts, whole.ids)
 
 
 def test_ten_million_characters_in_a_cell(save):
@@ -249,7 +252,7 @@ TIMED = ReadOptions(time_column="at")
 REFUSED = {
     "is empty": ("\n \n", None),
     "only one column": ("一\n二\n", None),
-    "line 6 has no label": (CLEAN + "\t一\n", None),
+    "line 3 has too few cells": ("text\tlabel\n一\ta\n文の始め\n続き\tb\n", None),
     "line 6 has too few cells": (CLEAN + "文の続き\n", None),
     "line 2 has 4 cells where 3": ("text,label,id\n一,二,a,1\n", None),
     "no column 'genre'.*label, text": (CLEAN, ReadOptions("genre")),
@@ -263,11 +266,11 @@ REFUSED = {
     "damaged gzip": (gzip.compress(CLEAN.encode())[:-12], None),
     "damaged Parquet": (b"PAR1\x15\0\0", None),
     "no readable .xlsx": (workbook(ROWS)[:-50], None),
-    "is a PDF": ("%PDF-1.7", None),
+    "is not text but application/pdf": ("%PDF-1.7", None),
     "20,000 columns": ("label,text" + ",x" * 20_000, None),
     "line 2.*day or its month": ("label,text,at\na,一,1/2/2024\n", TIMED),
-    "line 3.*number among dates": ("label,text,at\na,一,2024/1/2\na,二,45000\n", TIMED),
-    "line 2.*neither": ("label,text,at\na,一,2024/2/30\n", TIMED),
+    "line 3.*nor are all times numbers": ("label,text,at\na,一,2024/1/2\na,二,45000\n", TIMED),
+    "line 2.*is no date": ("label,text,at\na,一,2024/2/30\n", TIMED),
 }
 
 
@@ -302,11 +305,6 @@ def test_limits(save, monkeypatch):
     pq.write_table(pa.table({"label": ["a"] * 5_000, "text": ["x" * 1_000] * 5_000}), repeated := save(b""))
     with pytest.raises(GlyphError, match="past the limits"):
         read_corpus(repeated)
-
-
-def test_is_table(tmp_path):
-    assert all(map(is_table, ["a.tsv", "A.CSV.GZ", "a.ndjson", "a.xlsx", "a.parquet", tmp_path]))
-    assert not any(map(is_table, ["-", "a.txt", "a.txt.gz", "tsv"]))
 
 
 def documents(path):

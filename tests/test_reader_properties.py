@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glyphcli.corpus.files.loading import read_corpus, read_lines, stream_corpus
+from glyphcli.corpus.files.loading import read_corpus, read_lines, stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 
@@ -108,7 +108,8 @@ def test_every_format_round_trips(path, name, data, packed):
     write, cells = FORMATS[name]
     rows = data.draw(corpora(cells))
     path.write_bytes(gzip.compress(write(rows)) if packed else write(rows))
-    assert pairs(read_corpus(path)) == pairs(*stream_corpus(path)) == rows
+    assert pairs(read_corpus(path)) == rows
+    assert [text for batch in stream_texts(path, ReadOptions()) for text in batch["text"]] == [text for _, text in rows]
 
 
 @pytest.mark.parametrize(("language", "encoding"), ENCODINGS)
@@ -152,13 +153,14 @@ def damaged_files(draw):
 @given(
     content=st.binary() | st.lists(st.sampled_from(TOKENS), max_size=40).map("".join).map(str.encode) | damaged_files(),
     options=st.sampled_from([ReadOptions(), ReadOptions("2", ("1",)), ReadOptions(time_column="1")]),
-    labelled=st.booleans(),
 )
-def test_any_bytes_give_a_corpus_or_a_message(path, content, options, labelled):
+def test_any_bytes_give_a_corpus_or_a_message(path, content, options):
     path.write_bytes(content)
     with suppress(GlyphError):
-        corpus = read_corpus(path, options, labelled=labelled)
+        corpus = read_corpus(path, options)
         assert len(corpus.texts) == len(corpus.labels)
-        assert all(corpus.labels) or not labelled
+        assert all(all(row) for row in corpus.labels)
+    with suppress(GlyphError):
+        list(stream_texts(path, options))
     with suppress(GlyphError):
         list(read_lines(path))

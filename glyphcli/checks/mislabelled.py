@@ -1,10 +1,12 @@
 """Rows whose label a model that never saw them firmly contradicts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glyphcli.console import silenced
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.split import fingerprints, fold_numbers
+from glyphcli.corpus.split import even_folds
 from glyphcli.models.hybrid.ngrams.train import cross_validated
 from glyphcli.models.task import Task
 from glyphcli.settings import ClassifierSettings
@@ -20,12 +22,13 @@ _LEAST_LEAD = 0.5
 
 def find_mislabelled(corpus: Corpus, count: int) -> list[tuple[int, str]]:
     """Row numbers, the most doubtful first, each with the label that it looks like."""
-    if len(np.unique(fingerprints(corpus.groups or corpus.texts))) < _FEWEST_TEXTS:
+    if not any(map(str.strip, corpus.texts)):
         return []
     with silenced():
-        task = Task.prepare(corpus, ClassifierSettings(holdout=0))
-    numbers = fold_numbers(corpus, 2 if work_of(corpus.texts) > _LARGE_CORPUS else 3, seed=0)
-    folds = [numbers == fold for fold in range(numbers.max() + 1)]
+        task = Task.prepare(replace(corpus, groups=None), ClassifierSettings(holdout=0))
+    if len(set(task.rows.families or ())) < _FEWEST_TEXTS:
+        return []
+    folds = even_folds(task.rows, 2 if work_of(corpus.texts) > _LARGE_CORPUS else 3, seed=0)
     targets = task.targets
     _, margins = cross_validated(task, code_points(corpus.texts, "nfkc", lower=True), folds)
     own = margins.max(axis=1, where=targets, initial=-np.inf)

@@ -6,9 +6,9 @@ import numpy as np
 
 from glyphcli.checks.boilerplate import find_boilerplate
 from glyphcli.checks.mislabelled import find_mislabelled
+from glyphcli.corpus.copies import families_of, fingerprints, has_copy
 from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.split import fingerprints
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.errors import GlyphError
 from glyphcli.glyphs.codes import load_codes
 from glyphcli.tables import Table, percent
@@ -68,13 +68,15 @@ def _duplicates(corpus: Corpus, prints: np.ndarray) -> Table:
     conflicts = [rows for rows in copies.values() if len({frozenset(corpus.labels[row]) for row in rows}) > 1]
     shown = [
         [
-            ", ".join(str(row + 1) for row in rows[:4]),
+            ", ".join(_number(corpus, row) for row in rows[:4]),
             ", ".join(list(dict.fromkeys("|".join(corpus.labels[row]) for row in rows))[:4]),
             _excerpt(corpus.texts[rows[0]]),
         ]
         for rows in conflicts[:_SHOWN]
     ]
-    summary = f"Duplicate rows: {len(corpus) - len(counts):,}. Texts with conflicting labels: {len(conflicts):,}."
+    near = len(counts) - len(np.unique(families_of(corpus.texts, prints)))
+    summary = f"Duplicate rows: {len(corpus) - len(counts):,}. Near copies: {near:,}. "
+    summary += f"Texts with conflicting labels: {len(conflicts):,}."
     return Table("Duplicates", ["rows", "labels", "text"], shown, 3, summary)
 
 
@@ -82,10 +84,11 @@ def _shared(corpus: Corpus, prints: np.ndarray, test: Corpus) -> Table:
     shared = np.flatnonzero(np.isin(fingerprints(test.texts), prints)).tolist()
     share = percent(len(shared) / max(len(test), 1))
     summary = f"Rows of {test.name} that are also in {corpus.name}: {len(shared):,} ({share}%)."
+    summary += f" With a near copy there: {has_copy(test.texts, corpus.texts).sum() - len(shared):,} more."
     trained, tested = ({label for row in set(each.labels) for label in row} for each in (corpus, test))
     if unknown := sorted(tested - trained):
         summary += f" Labels that only {test.name} has: {', '.join(unknown[:_SHOWN])}."
-    rows = [[str(row + 1), _excerpt(test.texts[row])] for row in shared[:_SHOWN]]
+    rows = [[_number(test, row), _excerpt(test.texts[row])] for row in shared[:_SHOWN]]
     return Table("Shared between the files", ["test row", "text"], rows, 2, summary)
 
 
@@ -108,11 +111,15 @@ def _boilerplate(corpus: Corpus) -> Table:
 
 def _mislabelled(corpus: Corpus) -> Table:
     rows = [
-        [str(row + 1), "|".join(corpus.labels[row]), label, _excerpt(corpus.texts[row])]
+        [_number(corpus, row), "|".join(corpus.labels[row]), label, _excerpt(corpus.texts[row])]
         for row, label in find_mislabelled(corpus, _SHOWN)
     ]
     summary = "Judged by n-gram models that did not see these rows." if rows else "None found."
     return Table("Most likely mislabelled", ["row", "labelled", "looks like", "text"], rows, 4, summary)
+
+
+def _number(corpus: Corpus, row: int) -> str:
+    return str(corpus.file_rows[row] + 1)
 
 
 def _excerpt(text: str) -> str:

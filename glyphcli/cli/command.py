@@ -26,6 +26,10 @@ Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an
 CorpusArgument = Annotated[Path, typer.Argument(help="A labelled file or folder; - is standard input.")]
 ModelArgument = Annotated[Path, typer.Argument(help="A trained model.")]
 Cae = Annotated[Path | None, typer.Option(help="An autoencoder from `glyph train-cae`, instead of the built-in codes.")]
+AsCorpus = Annotated[
+    bool | None,
+    typer.Option("--corpus/--no-corpus", help="Read FILE as a corpus, or as plain lines, whatever it looks like."),
+]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address, or local.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
@@ -115,7 +119,7 @@ def _own_first(group: type[Options]) -> list[Field]:
 
 def _option(spec: Field) -> inspect.Parameter:
     flag, kind, default = flag_of(spec), spec.type, spec.default
-    if default is True:
+    if default is True or kind == bool | None:
         flag = f"{flag}/--no-{flag[2:]}"
     if get_origin(kind) is tuple:
         kind, default = list[str] | None, None

@@ -25,5 +25,6 @@ def check(
 
     form = form_of(None, output, "table", "markdown")
     check_output(output, [corpus, test])
-    findings = check_corpus(read_corpus(corpus, read_options), read_corpus(test, read_options) if test else None)
+    rows = read_corpus(corpus, read_options)
+    findings = check_corpus(rows, read_corpus(test, read_options, rows.precedent()) if test else None)
     emit_tables(findings, form, output)

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, form_of
-from glyphcli.console import printable
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.console import note, printable
+from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
 from glyphcli.files import check_output
 from glyphcli.settings import DecisionOptions, Measure
@@ -50,11 +50,23 @@ def eval_(
 
     form = form_of(report, output, "table", "json", "markdown", "html", "csv")
     require(fail_under is not None or not measure, "--measure is for --fail-under. Give both, or neither.")
+    if not data:
+        read_options.warn_of_idle(vars(read_options), "there is no --data")
+    for flag, is_idle, cause in [
+        ("--seed", seed and not stress, "there is no --stress"),
+        ("--no-per-class", not per_class and form not in ("table", "markdown"), f"the report is {form}"),
+    ]:
+        if is_idle:
+            note(f"{flag} does nothing here, because {cause}.")
+    read_options.warn_of_idle(SPLITTING if data else (), "nothing is split")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])
     results = evaluate_files(models, data or (), read_options, decision)
     check_output(output, {Path(result.corpus.path) for result in results})
+    if output or form in ("json", "csv") or not sys.stdout.isatty():  # a terminal shows the report's own footnote
+        for sentence in reports.overlaps(results):
+            note(sentence)
     if stress:
         from glyphcli.evaluation.stress import with_stress
 
@@ -134,12 +146,13 @@ def compare(
 
     Example: glyph compare corpus.tsv
     """
-    from glyphcli.console import note
     from glyphcli.experiments import plan, running, summary
 
     form = form_of(report, output, "table", "markdown", "csv", "json")
     form_of(None, plot, "png")
     planned = plan.load_experiment(experiment, data_dir, read_options)
+    if plot and not planned.has_sweep:
+        note("--plot does nothing here, because no option has a list of values.")
     plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
     for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):
         check_output(path, [experiment, *planned.files])

@@ -9,13 +9,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ModelArgument, Output, Scheduler, form_of
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, form_of
+from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
 from glyphcli.files import atomic_write, check_output
 from glyphcli.settings import DecisionOptions
-
-AsCorpus = Annotated[bool, typer.Option("--corpus", help="Read FILE as a corpus, whatever its name.")]
 
 
 def predict(
@@ -27,7 +25,7 @@ def predict(
         Literal["tsv", "jsonl", "csv"] | None,
         typer.Option("--format", help="csv is for spreadsheets. By default, what -o's extension says, or tsv."),
     ] = None,
-    corpus: AsCorpus = False,
+    corpus: AsCorpus = None,
     dask: Scheduler = None,
     output: Output = None,
 ) -> None:
@@ -35,19 +33,16 @@ def predict(
 
     Example: echo 明日は晴れるでしょう | glyph predict model.npz
     """
+    from glyphcli.models.decision import warn_of_idle_options
     from glyphcli.models.loading import load
     from glyphcli.prediction import partitions, rows
 
     form = form_of(format_, output, "tsv", "jsonl", "csv")
-    _check_files("predict", model, file, output)
+    _check("predict", model, file, read_options, output)
     loaded = load(model)
+    warn_of_idle_options(loaded.tree, decision)
     job = rows.Job(loaded, read_options, decision, form)
-    if parts := partitions.parquet_partitions(file):
-        chunks = partitions.predict_partitions(job, parts, dask)
-    else:
-        require(not dask, "--dask is for Parquet files. Give a folder of them, or leave --dask out.")
-        chunks = job.lines(file, as_corpus=corpus)
-    _write(chunks, output)
+    _write(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
 
 
 def read(
@@ -58,7 +53,7 @@ def read(
         Literal["text", "jsonl"] | None,
         typer.Option("--format", help="jsonl also lists the edits. By default, what -o's extension says, or text."),
     ] = None,
-    corpus: AsCorpus = False,
+    corpus: AsCorpus = None,
     output: Output = None,
 ) -> None:
     """Undo disguises: each text as it was probably meant, in the training text's spelling.
@@ -69,12 +64,14 @@ def read(
     from glyphcli.prediction.readings import reading_lines
 
     form = form_of(format_, output, "text", "jsonl")
-    _check_files("read", model, file, output)
+    _check("read", model, file, read_options, output)
     to_terminal = sys.stdout.isatty() and str(output or "-") == "-"
     _write(reading_lines(load(model), file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
 
 
-def _check_files(command: str, model: Path, file: Path, output: Path | None) -> None:
+def _check(command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None) -> None:
+    unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels")
+    read_options.warn_of_idle(unread, f"{command} reads only texts and ids")
     require(
         str(file) == "-" or os.path.lexists(file),
         f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "

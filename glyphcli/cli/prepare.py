@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Workdir, form_of
+from glyphcli.cli.command import ARTIFACTS, AsCorpus, Cae, CorpusArgument, Output, Workdir, form_of
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
@@ -126,6 +126,7 @@ def train_vectors(
     settings: VectorSettings,
     read_options: ReadOptions,
     user_dict: UserDict = None,
+    corpus: AsCorpus = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
@@ -137,7 +138,7 @@ def train_vectors(
     from glyphcli.words import skipgram
 
     step = Step(output, workdir, [*files, user_dict])
-    artifact = skipgram.train_vectors(files, read_options, settings, user_dict)
+    artifact = skipgram.train_vectors(files, read_options, settings, user_dict, corpus)
     step.save(artifact, artifact_name(files, "vectors", settings, read_options, user_dict=user_dict))
 
 

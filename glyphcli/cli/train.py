@@ -36,8 +36,6 @@ def train(
     rows = read_corpus(corpus, read_options)
     if settings.has_network:
         run = step.with_checkpoints(run, rows.sha256, read_options, settings)
-    elif run.resume or run.device == "cuda":
-        note("--device and --resume are unused, because this model has no network. --network adds one.")
     artifact = train_hybrid(rows, settings, run, cae)
     step.save(artifact, artifact_name([corpus], "glyph", settings, read_options, cae=cae))
 
@@ -59,7 +57,8 @@ def train_clcnn(
     Example: glyph train-clcnn corpus.tsv --wildcard 0.2
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.corpus.files.loading import is_embedded, read_corpus
+    from glyphcli.corpus.files.formats import is_embedded
+    from glyphcli.corpus.files.loading import read_corpus
     from glyphcli.glyphs.embedded import embedded_codes
 
     step = Step(output, workdir, [corpus, cae, glyphs])

@@ -1,20 +1,19 @@
 """A corpus in memory."""
 
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.options import Precedent, ReadOptions
 
 Labels = tuple[str, ...]
-T = TypeVar("T")
+_OF_EACH_ROW = ("texts", "labels", "ids", "groups", "times", "weights", "numbers", "prints", "families")
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Texts as they were typed, each with its distinct labels, such as `("sports/baseball",)`."""
+    """Texts as they were typed, each with its distinct labels, such as `("sports/baseball",)`; `()` is none of them."""
 
     texts: list[str]
     labels: list[Labels]
@@ -22,10 +21,20 @@ class Corpus:
     groups: list[str] | None = None
     # Numbers that sort as the rows' times do.
     times: list[float] | None = None
+    # How much each row counts, with a mean of 1.
+    weights: list[float] | None = None
+    # Each row's place in the file, from 0, where some were set aside.
+    numbers: list[int] | None = None
+    # Once a split has found them: each text's fingerprint, and one that it shares with its near copies.
+    prints: list[int] | None = None
+    families: list[int] | None = None
     # As the user gave it; "-" is standard input, and "" a corpus made in Python.
     path: str = ""
     sha256: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
+    # The columns that were found by name or by their looks, as the options that would name them.
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    set_aside: int = 0
     # How the file was read (format, encoding, columns, rows passed over), in words for users.
     layout: dict[str, str] = field(default_factory=dict)
 
@@ -41,36 +50,22 @@ class Corpus:
         """Whether splits must follow groups or times."""
         return self.groups is not None or self.times is not None
 
+    @property
+    def file_rows(self) -> Sequence[int]:
+        return self.numbers or range(len(self))
+
     def origin(self) -> dict[str, Any]:
-        """What an artifact records of its corpus."""
-        path = self.path if self.path in ("", "-") else str(Path(self.path).resolve())
-        return {"path": path, "sha256": self.sha256, "options": asdict(self.options)}
+        """What an artifact records of its corpus. A pipe cannot be read again, so its name is of no use."""
+        path = Path(self.path)
+        is_lasting = self.path not in ("", "-") and (path.is_file() or path.is_dir())
+        origin = {"path": str(path.resolve()) if is_lasting else self.path and "-", "sha256": self.sha256}
+        return origin | {"options": asdict(self.options), "columns": self.columns, "set_aside_rows": self.set_aside}
 
-    def with_one_spelling(self, known: Iterable[str] = ()) -> "Corpus":
-        """Each label as `known` or its first row spells it: macOS saves `ポ` as `ホ` and a combining mark."""
-        separator = self.options.level_separator
-        first: dict[str, str] = {}
-
-        def respelled(label: str) -> str:
-            levels = label.split(separator) if separator else [label]
-            return separator.join(first.setdefault(unicodedata.normalize("NFC", level), level) for level in levels)
-
-        for label in known:
-            respelled(label)
-        rows = {row: tuple(dict.fromkeys(map(respelled, row))) for row in dict.fromkeys(self.labels)}
-        return replace(self, labels=[rows[row] for row in self.labels])
+    def precedent(self) -> Precedent:
+        return Precedent.of(self.origin(), tuple(sorted({label for row in set(self.labels) for label in row})))
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         chosen = [int(row) for row in rows]
-
-        def pick(column: list[T]) -> list[T]:
-            return [column[row] for row in chosen]
-
-        return replace(
-            self,
-            texts=pick(self.texts),
-            labels=pick(self.labels),
-            ids=self.ids and pick(self.ids),
-            groups=self.groups and pick(self.groups),
-            times=self.times and pick(self.times),
-        )
+        columns = {name: getattr(self, name) for name in _OF_EACH_ROW}
+        taken: dict[str, Any] = {name: column and [column[row] for row in chosen] for name, column in columns.items()}
+        return replace(self, **taken)

@@ -1,20 +1,17 @@
 """What a user can say about how a corpus is to be read. Whatever is left out is found from the file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self
 
-from glyphcli.console import note
-from glyphcli.errors import MissingColumnError
+from glyphcli.errors import GlyphError, require
 from glyphcli.options import Options, option
 
-T = TypeVar("T")
+SPLITTING = ("group_column", "time_column")
 
 
 @dataclass(frozen=True)
 class ReadOptions(Options):
-    label_column: str | None = option(None, "Column of labels.")
+    label_column: tuple[str, ...] = option((), "Column of labels; repeat it for a 0/1 column for each label.")
     text_columns: tuple[str, ...] = option((), "Column of text; repeat it to join several.", flag="--text-column")
     id_column: str | None = option(None, "Column that identifies a row.")
     group_column: str | None = option(None, "Keep rows that share this column's value on one side of a split.")
@@ -22,19 +19,40 @@ class ReadOptions(Options):
     encoding: str | None = option(None, "The file's encoding, such as cp932.")
     label_separator: str = option("|", "Stands between a row's labels; '' for none.")
     level_separator: str = option("/", "Stands between a label's levels; '' for none.")
+    delimiter: str | None = option(None, r"Stands between a row's cells; \t is a tab.")
+    header: bool | None = option(None, "Whether the first row names the columns.")
+    exact_labels: bool = option(False, "Take labels as typed: keep Sports and sports apart, and a,b and NaN whole.")
 
-
-def read_like(training: ReadOptions, given: ReadOptions, path: Path, read: Callable[[Path, ReadOptions], T]) -> T:
-    """Read new data with the separators of a model's corpus, and with each of its columns that the file has."""
-    names = ("label_separator", "level_separator", "label_column", "text_columns")
-    inherited = {name: getattr(training, name) for name in names if getattr(given, name) == getattr(ReadOptions, name)}
-    while True:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.delimiter in (r"\t", "tab"):
+            object.__setattr__(self, "delimiter", "\t")
+        is_usable = self.delimiter != "" and not set(self.delimiter or "") & set('"\r\n')
+        require(is_usable, "--delimiter cannot be empty, or hold a line break or a double quote.")
         try:
-            return read(path, replace(given, **inherited))
-        except MissingColumnError as error:
-            name = "label_column" if error.column == inherited.get("label_column") else "text_columns"
-            was_inherited = name == "label_column" or error.column in inherited.get(name, ())
-            if not was_inherited or str(path) == "-":  # standard input cannot be read again
-                raise
-            note(f"{path} lacks the training corpus's column '{error.column}', so the usual names are looked for.")
-            del inherited[name]
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise GlyphError(
+                f"Unknown encoding '{self.encoding}'. Give --encoding one such as utf-8 or cp932."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """How a model's corpus was read. New data follows it as far as that file allows."""
+
+    options: ReadOptions
+    classes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, origin: dict[str, Any], classes: tuple[str, ...]) -> Self:
+        return cls(ReadOptions(**origin["options"] | origin.get("columns", {})), classes)
+
+    def completing(self, given: ReadOptions) -> ReadOptions:
+        """`given`, with the corpus's way of writing labels wherever it says nothing."""
+        names = ("label_separator", "level_separator", "exact_labels")
+        unsaid = (name for name in names if getattr(given, name) == getattr(ReadOptions, name))
+        return replace(given, **{name: getattr(self.options, name) for name in unsaid})
+
+
+NO_PRECEDENT = Precedent(ReadOptions())

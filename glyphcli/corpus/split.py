@@ -1,32 +1,24 @@
 """Which rows to hold out.
 
-A text's side follows from a seeded hash of the text alone, so its copies stay together, in this
-corpus and in any other, whatever the order of the rows.
+A text's side follows from a seeded hash of the text alone, so it is the same in this corpus and in any other,
+whatever the order of the rows. Near copies all take the side of one of them.
 """
 
 from dataclasses import replace
-from hashlib import blake2b
 from itertools import compress
 
 import numpy as np
 
 from glyphcli.console import note
+from glyphcli.corpus.copies import fingerprints, with_families
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.errors import require
-from glyphcli.text.normalising import normalised
 from glyphcli.text.ragged import rows_of
 
 _MOST_VALIDATION_ROWS = 6_000
 _GROUPS_TRIED = 20
-
-
-def fingerprints(texts: list[str]) -> np.ndarray:
-    """A 64-bit hash of each text, blind to character width and to spaces around it."""
-    digests = bytearray()
-    for batch in normalised(texts, "nfkc"):
-        for text in batch:
-            digests += blake2b(text.strip().encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return np.frombuffer(digests, "<i8").astype(np.int64)
+# Groups that share a text are joined, unless texts such as "thanks" would chain more of the rows than this.
+_LARGEST_JOINED_SHARE = 0.25
 
 
 def positions(prints: np.ndarray, seed: int) -> np.ndarray:
@@ -41,11 +33,11 @@ def hold_out(corpus: Corpus, share: float, seed: int) -> np.ndarray:
     """True for about `share` of the rows: by text, by group, or the latest. Every label keeps a training row."""
     if share == 0:
         return np.zeros(len(corpus), bool)
-    units = _units(corpus)
+    units = _units(corpus := with_families(corpus))
     ranks = _ranks(corpus, units, seed)
     held = _sparing_labels(corpus, units, ranks < share)
-    # A few large groups or times may all fall past `share`; then the first that can be spared is taken.
-    if corpus.is_structured:
+    # A few large groups, times or families may all fall past `share`; then the first that can be spared is taken.
+    if corpus.is_structured or corpus.families != corpus.prints:
         for rank in np.unique(ranks)[: 1 if corpus.times else _GROUPS_TRIED]:
             if not held.any() and np.mean(ranks == rank) <= 0.5:
                 held = _sparing_labels(corpus, units, ranks == rank)
@@ -63,35 +55,47 @@ def without_seen(corpus: Corpus, held: np.ndarray, seen: np.ndarray) -> np.ndarr
     # Training on most of the latest rows would make a split by time flatter like a random one.
     require(not corpus.is_structured or len(tainted) < len(rows) / 2, f"{problem} of {corpus.name}. {fix}")
     note(f"{problem}, so those are trained on. {fix}")
-    units = _units(corpus)
-    return held & ~np.isin(units, units[tainted])
+    units = _units(corpus := with_families(corpus))
+    return _without_strays(np.array(corpus.families), held & ~np.isin(units, units[tainted]))
 
 
 def validation_folds(corpus: Corpus, share: float, seed: int, count: int = 1) -> list[np.ndarray]:
     """Up to `count` masks of training rows for tuning, which do not overlap. Each has about `share` of them."""
     share = min(share, _MOST_VALIDATION_ROWS / len(corpus))
-    units = _units(corpus)
+    units = _units(corpus := with_families(corpus))
     # Another seed, because the rows that fall first under `seed` are the held-out ones.
     numbers = _ranks(corpus, units, seed + 2**32) // share
     folds = [_sparing_labels(corpus, units, numbers == fold) for fold in range(1 if corpus.times else count)]
     if corpus.is_structured and not share / 3 < folds[0].mean() < 3 * share:  # too few groups or times
-        return validation_folds(replace(corpus, groups=None, times=None), share, seed, count)
+        return validation_folds(replace(corpus, groups=None, times=None, families=None), share, seed, count)
     return folds
 
 
-def fold_numbers(corpus: Corpus, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold for cross-validation. Folds are even, and copies and groups stay together."""
+def even_folds(corpus: Corpus, count: int, seed: int) -> list[np.ndarray]:
+    """Masks for cross-validation. Where groups had to part a text from its copy, neither is in any."""
+    corpus = with_families(corpus)
     ranks = np.unique(positions(_units(corpus), seed), return_inverse=True)[1]
     require(
-        2 <= folds <= ranks.max() + 1,
-        f"{corpus.name} cannot be cut into {folds} folds. Use from 2 to {ranks.max() + 1}.",
+        2 <= count <= ranks.max() + 1,
+        f"{corpus.name} cannot be cut into {count} folds. Use from 2 to {ranks.max() + 1}.",
     )
-    return ranks % folds
+    return [_without_strays(np.array(corpus.families), ranks % count == fold) for fold in range(count)]
 
 
 def _units(corpus: Corpus) -> np.ndarray:
     """A fingerprint shared by the rows that must fall on one side."""
-    return fingerprints(corpus.groups or corpus.texts)
+    families = np.array(corpus.families, np.int64)
+    if corpus.groups is None:
+        return families
+    from scipy.sparse import coo_array, csgraph
+
+    groups, of_group = np.unique(fingerprints(corpus.groups), return_inverse=True)
+    _, first_rows, of_family = np.unique(families, return_index=True, return_inverse=True)
+    links = coo_array((np.ones(len(corpus)), (of_group, of_group[first_rows][of_family])), (len(groups),) * 2)
+    _, firsts, joined = np.unique(csgraph.connected_components(links)[1], return_index=True, return_inverse=True)
+    largest = max(_LARGEST_JOINED_SHARE * len(corpus), np.bincount(of_group).max())
+    is_chain = np.bincount(joined[of_group]) > largest
+    return np.where(is_chain[joined], groups, groups[firsts[joined]])[of_group]
 
 
 def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:
@@ -104,12 +108,18 @@ def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:
 
 def _sparing_labels(corpus: Corpus, units: np.ndarray, held: np.ndarray) -> np.ndarray:
     """`held` without any unit that has a row outside it, or that some label cannot do without."""
-    held = held.copy()
-    held[held] = ~rows_of(np.sort(units[~held]), units[held])[1]
+    held = _without_strays(units, held)
     trained = {label for row in set(compress(corpus.labels, ~held)) for label in row}
     for row in np.flatnonzero(held)[np.argsort(units[held], kind="stable")]:
         if not trained.issuperset(corpus.labels[row]):
             together = np.flatnonzero(units == units[row])
             held[together] = False
             trained.update(label for other in together for label in corpus.labels[other])
+    return held if corpus.groups is None else _without_strays(np.array(corpus.families), held)
+
+
+def _without_strays(units: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """`held` without any unit that has a row outside it."""
+    held = held.copy()
+    held[held] = ~rows_of(np.sort(units[~held]), units[held])[1]
     return held

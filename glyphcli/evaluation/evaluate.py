@@ -1,7 +1,7 @@
 """Scoring saved models on data files, or on the rows that they held out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -10,14 +10,15 @@ import numpy as np
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus, Labels
 from glyphcli.corpus.files.loading import read_corpus
-from glyphcli.corpus.labels import MAX_CLASSES
-from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.labels.tree import MAX_CLASSES
+from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 from glyphcli.evaluation import metrics
 from glyphcli.models.base import Model
-from glyphcli.models.decision import Decision
+from glyphcli.models.decision import Decision, warn_of_idle_options
 from glyphcli.models.loading import load
 from glyphcli.models.neglect import Neglected, neglected, note_neglected
+from glyphcli.models.overlap import trained_rows
 from glyphcli.settings import DecisionOptions, Measure
 
 
@@ -31,6 +32,8 @@ class Evaluation:
     decisions: list[Decision]
     # What was done to the texts, if anything.
     disguise: str = ""
+    # How many of the rows the model was trained on.
+    trained_rows: int = 0
 
     @property
     def rows_name(self) -> str:
@@ -69,7 +72,6 @@ class Evaluation:
 
 def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str) -> Evaluation:
     require(len(corpus), f"{corpus.name} has no rows to score.")
-    corpus = corpus.with_one_spelling(model.tree.classes)
     known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
     if unknown := sorted({label for row in set(corpus.labels) for label in row} - known):
         message = f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
@@ -88,9 +90,11 @@ def evaluate_files(
     results = []
     for path in models:
         model = load(path)
+        warn_of_idle_options(model.tree, options)
         for file in data:
-            corpus = read_like(model.read_options, read_options, file, read_once)
-            results.append(evaluate(model, corpus, options, str(path), str(file)))
+            corpus = read_once(file, read_options, model.precedent)
+            result = evaluate(model, corpus, options, str(path), str(file))
+            results.append(replace(result, trained_rows=trained_rows(model.artifact, corpus)))
         if data:
             continue
         origin, held_out = model.artifact.meta["origin"], model.artifact.arrays["held_out"]
@@ -101,12 +105,17 @@ def evaluate_files(
             note(f"{path} was not trained from a file, so it can be scored only with --data.")
             continue
         source = recorded_corpus(path, origin["path"])
-        corpus = read_once(source, model.read_options)
+        corpus = read_once(source, ReadOptions(**origin["options"]), model.precedent)
         require(
             corpus.sha256 == origin["sha256"],
             f"{source} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
         )
-        results.append(evaluate(model, corpus.take(held_out), options, str(path), f"{_short(source)} (held out)"))
+        require(
+            len(corpus) + corpus.set_aside == origin["training_rows"] + len(held_out) + origin.get("set_aside_rows", 0),
+            f"{path} was trained on another reading of {source}, by an earlier release. Retrain, or give --data.",
+        )
+        held = corpus.take(np.flatnonzero(np.isin(corpus.file_rows, held_out)))
+        results.append(evaluate(model, held, options, str(path), f"{_short(source)} (held out)"))
     require(
         results,
         "No model has held-out rows to be scored on. Give --data, or train with --holdout 0.1 on several rows a label.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glyphcli.corpus.corpus import Labels
-from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.decision import f1_scores
 
 
@@ -61,7 +61,8 @@ def score(truth: Sequence[Labels], decided: Sequence[Labels], tree: LabelTree) -
 def row_f1(truth: Sequence[Labels], decided: Sequence[Labels], tree: LabelTree) -> np.ndarray:
     """Each row's own F1, which is 0 or 1 where a row has one label."""
     _, true, chosen = _matrices(truth, decided, tree)
-    return 2 * (true & chosen).sum(axis=1) / np.maximum(true.sum(axis=1) + chosen.sum(axis=1), 1)
+    mentions = true.sum(axis=1) + chosen.sum(axis=1)
+    return np.where(mentions, 2 * (true & chosen).sum(axis=1) / np.maximum(mentions, 1), 1)
 
 
 def wilson_interval(right: int, rows: int, z: float = 1.96) -> tuple[float, float]:

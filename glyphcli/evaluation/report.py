@@ -14,6 +14,7 @@ def as_json(results: Sequence[Evaluation]) -> str:
     for result in results:
         scores = asdict(result.scores) | {"calibration_error": result.calibration.error}
         scores["almost_never_predicted"] = [each.label for each in result.neglected]
+        scores["trained_rows"] = result.trained_rows
         if not result.model.tree.separator:
             del scores["levels"]
         objects.append(
@@ -74,8 +75,17 @@ def summary_table(results: Sequence[Evaluation]) -> Table:
     ]
     multi_label = any(result.model.tree.multi_label for result in results)
     header = ["model", "data", "rows", "accuracy", "95% interval", "micro-F1", "macro-F1"]
-    footnote = "Accuracy counts a row only if all its labels are right." if multi_label else ""
-    return Table("Scores, in percent", header, rows, 2, footnote)
+    footnotes = ["Accuracy counts a row only if all its labels are right."] * multi_label
+    return Table("Scores, in percent", header, rows, 2, " ".join(footnotes + overlaps(results)))
+
+
+def overlaps(results: Sequence[Evaluation]) -> list[str]:
+    return [
+        f"{result.model_name} was trained on {result.trained_rows:,} of the {len(result.corpus):,} rows of "
+        f"{result.data_name}, which flatter it."
+        for result in clean(results)
+        if result.trained_rows
+    ]
 
 
 def level_table(results: Sequence[Evaluation]) -> Table:

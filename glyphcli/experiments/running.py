@@ -19,10 +19,11 @@ from glyphcli import __version__
 from glyphcli.artifacts import Artifact, load_artifact, read_header
 from glyphcli.cluster import dask_client
 from glyphcli.console import note, progress, silenced
+from glyphcli.corpus.copies import fingerprints, has_copy, with_families
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.loading import read_corpus
-from glyphcli.corpus.options import ReadOptions, read_like
-from glyphcli.corpus.split import fingerprints, fold_numbers
+from glyphcli.corpus.options import Precedent, ReadOptions
+from glyphcli.corpus.split import even_folds
 from glyphcli.errors import require
 from glyphcli.evaluation import metrics
 from glyphcli.evaluation.evaluate import evaluate
@@ -72,9 +73,9 @@ def _execute(run: Run, path: Path) -> str:
         corpus = read_corpus(run.data.train, run.data.read_options)
         if run.fold is None:
             splitless = replace(run.data.read_options, group_column=None, time_column=None)
-            tests = [read_corpus(test, splitless) for test in run.data.tests]
+            tests = [read_corpus(test, splitless, corpus.precedent()) for test in run.data.tests]
         else:
-            testing = fold_numbers(corpus, run.data.folds, seed=0) == run.fold
+            testing = even_folds(corpus := with_families(corpus), run.data.folds, seed=0)[run.fold]
             corpus, tests = corpus.take(np.flatnonzero(~testing)), [corpus.take(np.flatnonzero(testing))]
         train = _trainer(run, path.parent, tests)
         started = time.perf_counter()
@@ -92,14 +93,14 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
         import_module(library)
     train = partial(method.kind.load_trainer(), settings=method.settings, run=RunOptions())
     inputs = {key.replace("-", "_"): path for key, path in method.inputs.items()}
-    fold = fingerprints(tests[0].texts if run.fold is not None else [])
+    fold = tests[0].texts if run.fold is not None else []
     if method.autoencoder:
         inputs["cae"] = _autoencoder(method.autoencoder, inputs.get("glyphs"), store)
     if "vectors" in inputs:
-        _check_unseen(inputs["vectors"], fold, run)
+        _check_unseen(inputs["vectors"], fingerprints(fold), run)
     if source := inputs.pop("fine_tune", None):
-        coarse = read_like(run.data.read_options, ReadOptions(), source, read_corpus)
-        kept = np.flatnonzero(~np.isin(fingerprints(coarse.texts), fold))
+        coarse = read_corpus(source, ReadOptions(), Precedent(run.data.read_options))
+        kept = np.flatnonzero(~has_copy(coarse.texts, fold))
         key = _hash(kept.tolist(), coarse.options, method.settings, list(map(file_digest, method.inputs.values())))
         inputs = {"fine_tune": _kept(store / f"{key}.pt", partial(train, coarse.take(kept), **inputs))}
     return partial(train, **inputs)

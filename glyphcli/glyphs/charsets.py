@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from glyphcli.corpus.files.plain import stream_texts
+from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require, suggest
 from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS
@@ -39,7 +39,9 @@ def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None 
             chosen |= named_charset(name, covered)
         else:
             require(Path(name).exists(), f"--chars {name} is neither a file nor a set. {suggest(name, CHARSETS)}")
-            chosen |= characters_of(chain.from_iterable(stream_texts(name, options or ReadOptions())))
+            chosen |= characters_of(
+                chain.from_iterable(batch["text"] for batch in stream_texts(name, options or ReadOptions()))
+            )
     return chosen
 
 

@@ -18,19 +18,22 @@ def embed(corpus: Corpus, table: CodeTable, normalize: str) -> Artifact:
     codes, has_glyph = table.lookup(codepoints)
     index_of = np.zeros(CODE_POINTS, np.int32)
     index_of[codepoints] = np.arange(len(codepoints))
+    # No label has a line break, and one from a column's name may have the separator.
+    separator = corpus.options.label_separator
+    separator = "\n" if any(separator in label for row in set(corpus.labels) for label in row) else separator
     arrays = {
         "indices": index_of[points.values],
         "offsets": points.offsets,
         "codes": codes,
         "codepoints": codepoints,
         "has_glyph": has_glyph,
-        "labels": np.array([corpus.options.label_separator.join(row) for row in corpus.labels]),
+        "labels": np.array([separator.join(row) for row in corpus.labels]),
     }
     if corpus.groups is not None:
         arrays["groups"] = pack_strings(corpus.groups)
     if corpus.times is not None:
         arrays["times"] = np.array(corpus.times)
-    meta = {"settings": {"normalize": normalize}, "origin": corpus.origin()}
+    meta = {"settings": {"normalize": normalize}, "origin": corpus.origin(), "label_separator": separator}
     return Artifact("embedded", meta, arrays)
 
 

@@ -58,7 +58,8 @@ class Explanation:
 def explain(model: Model, text: str, label: str | None = None) -> Explanation:
     require(text.strip(), "The text is blank, so it gets no label. Give some text.")
     scores = model.predict_proba([text])
-    label = label or model.decide_from([text], scores)[0][0][0]
+    decision = model.decide_from([text], scores)[0]
+    label = label or (decision[0][0] if decision else model.tree.classes[scores.argmax()])
     require(label in model.tree.index, f"The model has no label '{label}'. {suggest(label, model.tree.classes)}")
     column = model.tree.index[label]
     if len(text) > _LONGEST:

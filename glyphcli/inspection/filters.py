@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from glyphcli.artifacts import Artifact, load_artifact
-from glyphcli.corpus.files.loading import read_corpus
-from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.files.loading import stream_texts
+from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
 from glyphcli.evaluation.evaluate import recorded_corpus
 from glyphcli.nn.characters import character_vectors
@@ -67,7 +67,9 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
     require("network" in artifact.meta, f"{path} has no network. Train with --network.")
     origin = artifact.meta["origin"]
     source = data or recorded_corpus(path, origin["path"])
-    texts = read_like(ReadOptions(**origin["options"]), read_options, source, read_corpus).texts
+    options = read_options if data else ReadOptions(**origin["options"])
+    texts = [text for batch in stream_texts(source, options, Precedent.of(origin, ())) for text in batch["text"]]
+    require(any(texts), f"{source} has no text.")
     rows = sample_rows(len(texts), sum(map(len, texts)) / _SAMPLE_CHARACTERS)
     sample = [texts[row][:_SAMPLE_CHARACTERS] for row in rows]
     points = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from glyphcli.artifacts import Artifact
-from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.kinds import KINDS
 from glyphcli.tables import Table
 

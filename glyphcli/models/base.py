@@ -14,10 +14,10 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import small_job, thread_count, thread_map
-from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.labels.tree import LabelTree
+from glyphcli.corpus.options import Precedent
 from glyphcli.errors import GlyphError, require
-from glyphcli.models.decision import Decision, decide
+from glyphcli.models.decision import Decision, decide, warn_of_idle_options
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
@@ -40,8 +40,8 @@ class Model(ABC):
         self.artifact = artifact
         self.settings: dict[str, Any] = artifact.meta["settings"]
         labels = artifact.meta["labels"]
-        self.tree = LabelTree(tuple(labels["classes"]), labels["multi_label"], labels["separator"])
-        self.read_options = ReadOptions(**artifact.meta["origin"]["options"])
+        self.tree = LabelTree(**labels | {"classes": tuple(labels["classes"])})
+        self.precedent = Precedent.of(artifact.meta["origin"], self.tree.classes)
         self.classes_ = np.array(self.tree.classes, dtype=object)
 
     @abstractmethod
@@ -78,6 +78,7 @@ class Model(ABC):
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
         texts = as_texts(texts)
+        warn_of_idle_options(self.tree, options or DecisionOptions())
         return self.decide_from(texts, self.predict_proba(texts), options)
 
     def decide_from(

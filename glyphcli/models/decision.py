@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.settings import DecisionOptions
 
 # A row's labels with their scores, best first.
@@ -31,6 +31,14 @@ def row_maxima(values: np.ndarray) -> np.ndarray:
 
 
 def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions) -> list[Decision]:
+    least = options.min_score
+    walks = (
+        bool(tree.separator)
+        and not options.top
+        and (options.backoff or (options.rule == "descend" and tree.multi_label))
+    )
+    if options.top or not (walks or tree.multi_label):  # where no rule reads the threshold, a label must reach it
+        least = max(least, options.threshold or 0)
     if options.threshold is not None:
         thresholds = np.full_like(thresholds, max(options.threshold, 1e-9))
     if options.top:
@@ -41,24 +49,33 @@ def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options:
         walk = _TreeWalk(tree, scores, options)
         decisions = [walk.tidy(row, walk.descend(row)) for row in range(len(scores))]
     else:
-        decisions = _listed(choose(scores, thresholds, tree.multi_label), scores, tree)
+        decisions = _listed(choose(scores, thresholds, tree), scores, tree)
         if tree.separator and (options.backoff or tree.multi_label):
             walk = _TreeWalk(tree, scores, options)
             decisions = [walk.revise(row, decision, thresholds) for row, decision in enumerate(decisions)]
-    if options.min_score:
-        decisions = [[pair for pair in decision if pair[1] >= options.min_score] for decision in decisions]
+    if least:
+        decisions = [[pair for pair in decision if pair[1] >= least] for decision in decisions]
     return decisions
 
 
-def choose(scores: np.ndarray, thresholds: np.ndarray, multi_label: bool) -> np.ndarray:
-    """Booleans, rows × classes: the best class and, if a row may have several, all over their thresholds."""
-    relative = scores / thresholds if multi_label else scores
-    chosen = relative >= 1 if multi_label else np.zeros(scores.shape, bool)
-    chosen[np.arange(len(scores)), relative.argmax(axis=1)] = True
+def warn_of_idle_options(tree: LabelTree, options: DecisionOptions) -> None:
+    if options.top:
+        options.warn_of_idle(["rule", "backoff"], "--top gives the best paths")
+    elif not tree.separator:
+        options.warn_of_idle(["backoff", *["rule"] * (not tree.multi_label)], "the model's labels have no levels")
+
+
+def choose(scores: np.ndarray, thresholds: np.ndarray, tree: LabelTree) -> np.ndarray:
+    """Booleans, rows × classes: all over their thresholds if a row may have several, and the best if it needs one."""
+    relative = scores / thresholds if tree.multi_label else scores
+    chosen = relative >= 1 if tree.multi_label else np.zeros(scores.shape, bool)
+    chosen[np.arange(len(scores)), relative.argmax(axis=1)] |= not tree.allows_none
     return chosen
 
 
-def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndarray, balanced: bool) -> np.ndarray:
+def tune_thresholds(
+    scores: np.ndarray, truth: np.ndarray, tree: LabelTree, class_counts: np.ndarray, balanced: bool
+) -> np.ndarray:
     """Thresholds for the best micro-F1, with some regard for macro-F1 (most, if `balanced`), on validation rows.
 
     A rare class has too few rows to tune its own, so two numbers are tuned: the commonest class's
@@ -70,7 +87,7 @@ def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndar
     grid = [top * rarity**fall for top, fall in product(np.arange(0.2, 0.95, 0.05), np.arange(0, 0.55, 0.05))]
     merit = np.array(
         [
-            np.dot(f1_scores(truth, choose(scores, thresholds, True)), (1, 2 if balanced else _MACRO_WEIGHT))
+            np.dot(f1_scores(truth, choose(scores, thresholds, tree)), (1, 2 if balanced else _MACRO_WEIGHT))
             for thresholds in grid
         ]
     )
@@ -81,7 +98,8 @@ def tune_thresholds(scores: np.ndarray, truth: np.ndarray, class_counts: np.ndar
 def f1_scores(truth: np.ndarray, chosen: np.ndarray) -> tuple[float, float]:
     """Micro-F1, and macro-F1 over the classes that occur on either side."""
     hits, mentions = (truth & chosen).sum(axis=0), truth.sum(axis=0) + chosen.sum(axis=0)
-    occurs = mentions > 0
+    if not (occurs := mentions > 0).any():
+        return 1.0, 1.0
     return float(2 * hits.sum() / mentions.sum()), float(np.mean(2 * hits[occurs] / mentions[occurs]))
 
 
@@ -116,6 +134,8 @@ class _TreeWalk:
             scores[parent] = float(self._scores[row, self._tree.index[parent]])
         best = max(scores, key=scores.__getitem__)
         passing = [node for node, score in scores.items() if score >= self._confident]
+        if not passing and parent is None and self._tree.allows_none:
+            return []
         if not passing and self._options.backoff and parent is not None:
             return [parent]
         chosen = passing if passing and self._tree.multi_label else [best]
@@ -123,6 +143,8 @@ class _TreeWalk:
 
     def revise(self, row: int, decision: Decision, thresholds: np.ndarray) -> Decision:
         """`decision` as deepest paths only, backed off to a confident parent if that is wanted."""
+        if not decision:
+            return self.tidy(row, self.descend(row)) if self._options.backoff else []
         label, score = decision[0]
         needed = thresholds[self._tree.index[label]] if self._tree.multi_label else self._confident
         if self._options.backoff and len(decision) == 1 and score < needed:

@@ -1,27 +1,33 @@
 """`glyph train` as a scikit-learn estimator."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from glyphcli.corpus.corpus import Corpus, Labels
+from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
 from glyphcli.models.base import as_texts
+from glyphcli.models.decision import decide
+from glyphcli.models.estimator_labels import answers_in
 from glyphcli.models.hybrid.model import HybridModel
 from glyphcli.models.hybrid.train import train_hybrid
-from glyphcli.settings import HybridSettings, RunOptions
+from glyphcli.settings import DecisionOptions, HybridSettings, RunOptions
+
+_LEAST_CHANCE = 1e-12
 
 
 class GlyphClassifier(ClassifierMixin, BaseEstimator):
     """Fits a list of texts, and holds nothing out. The parameters are `glyph train`'s options.
 
     `y` is a label for each text (`"a/b|c"` has a corpus's meaning), a list of labels for each, or
-    a 0/1 matrix. `predict` answers in the same form.
+    a matrix of 0 and 1 or of -1 and 1. `predict` answers in the same form.
     """
 
     def __init__(
@@ -47,19 +53,19 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.seed = seed
 
-    def fit(self, X: Iterable[str], y: Any) -> Self:
-        texts = as_texts(X)
-        self._form, rows = _label_rows(y)
-        require(len(rows) == len(texts), f"There are {len(texts)} texts but {len(rows)} labels.")
-        originals = {str(label): label for row in rows for label in row}
-        missing = next((nth for nth, row in enumerate(rows) if any(map(_is_missing, row))), None)
-        require(missing is None, f"Text {missing} has no label. Label it, or leave it out.")
-        labels: list[Labels] = [tuple(map(str, row)) for row in rows]
+    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 0 is left out. Otherwise only the weights' ratios matter."""
+        texts, answers = as_texts(X), answers_in(y)
+        require(len(answers.rows) == len(texts), f"There are {len(texts)} texts but {len(answers.rows)} labels.")
+        corpus = _weighted(Corpus(texts, [tuple(map(str, row)) for row in answers.rows]), sample_weight)
         parameters = self.get_params() | {"holdout": 0, "class_weight": self.class_weight or "none"}
         run = RunOptions(device=parameters.pop("device"))
-        self.model_ = HybridModel(train_hybrid(Corpus(texts, labels), HybridSettings(**parameters), run))
+        self.model_ = HybridModel(train_hybrid(corpus, HybridSettings(**parameters), run))
+        originals = {str(label): label for row in answers.rows for label in row}
         known = [originals[label] for label in self.model_.classes_]
-        self.classes_ = np.arange(np.shape(y)[1]) if self._form == "matrix" else np.unique(known)
+        require(len({isinstance(label, str) for label in known}) == 1, "The labels are a mix of strings and numbers.")
+        self._form, self._no = answers.form, answers.no
+        self.classes_ = np.arange(answers.width) if self._form == "matrix" else np.unique(known)
         self._columns = np.searchsorted(self.classes_, known)
         return self
 
@@ -67,17 +73,23 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._in_own_order(self.model_.predict_proba(X))
 
+    def decision_function(self, X: Iterable[str]) -> np.ndarray:
+        """Log-odds: one column for two classes; in a multi-label model, above those of each label's threshold."""
+        odds = logit(self.predict_proba(X).astype(np.float64).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+        if self.model_.tree.multi_label:
+            return odds - self._in_own_order(logit(self.model_.artifact.arrays["thresholds"])[None])
+        return (odds[:, 1] - odds[:, 0]) / 2 if len(self.classes_) == 2 and self._form == "single" else odds
+
     def predict(self, X: Iterable[str]) -> Any:
-        """A blank text gets no label, except among numeric labels, which have no way to say so."""
+        """Always from `classes_`, so even a blank text gets the likeliest."""
         check_is_fitted(self)
-        texts, model = as_texts(X), self.model_
-        if self._form == "single" and self.classes_.dtype.kind != "U":
-            return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+        model = self.model_
         if self._form == "single" and not model.tree.multi_label:
-            return np.array(model.predict(texts), dtype=self.classes_.dtype)
-        rows = [tuple(label for label, _ in decision) for decision in model.decide(texts)]
+            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        decisions = decide(model.predict_proba(X), model.tree, model.artifact.arrays["thresholds"], DecisionOptions())
+        rows = [tuple(label for label, _ in decision) for decision in decisions]
         if self._form == "matrix":
-            return self._in_own_order(model.tree.targets(rows)).astype(int)
+            return np.where(self._in_own_order(model.tree.targets(rows)), 1, self._no)
         if self._form == "single":
             return np.array([ReadOptions.label_separator.join(sorted(row)) for row in rows], dtype=str)
         own = dict(zip(model.classes_, self.classes_[self._columns].tolist(), strict=True))
@@ -89,15 +101,18 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         return self.model_.read(X)
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
-        """The share of texts whose labels are all right."""
-        truth, predicted = _label_rows(y)[1], _label_rows(self.predict(X))[1]
-        right = [set(true) == set(guess) for true, guess in zip(truth, predicted, strict=True)]
+        """The share of texts whose labels are all right. A parent beside its child adds nothing."""
+        truth, predicted = (map(self._deepest, answers_in(each).rows) for each in (y, self.predict(X)))
+        right = [true == guess for true, guess in zip(truth, predicted, strict=True)]
         return float(np.average(right, weights=sample_weight))
 
     def save(self, path: str | Path) -> None:
         """Write a model for `glyph predict` and `glyphcli.load`."""
         check_is_fitted(self)
         self.model_.save(path)
+
+    def _deepest(self, labels: list[Any]) -> set[Any]:
+        return set(self.model_.tree.deepest(labels) if all(isinstance(each, str) for each in labels) else labels)
 
     def _in_own_order(self, columns: np.ndarray) -> np.ndarray:
         ordered = np.zeros((len(columns), len(self.classes_)), columns.dtype)
@@ -106,7 +121,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An estimator that an earlier release pickled takes the defaults of the parameters that it lacks."""
-        super().__setstate__(vars(GlyphClassifier()) | state)
+        super().__setstate__(vars(GlyphClassifier()) | {"_no": 0} | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -115,18 +130,11 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _label_rows(y: Any) -> tuple[str, list[list[Any]]]:
-    """The form of `y` (`single`, `lists` or `matrix`), and each text's labels."""
-    y = y.toarray() if hasattr(y, "toarray") else np.asarray(y) if hasattr(y, "ndim") else list(y)
-    if getattr(y, "ndim", 1) == 2:
-        if y.shape[1] > 1 and y.dtype.kind in "biuf":
-            return "matrix", [np.flatnonzero(row).tolist() for row in y]
-        y = y[:, 0] if y.shape[1] == 1 else y.tolist()
-    if any(isinstance(row, list | tuple | set | np.ndarray) for row in y):
-        return "lists", [list(row) for row in y]
-    separator = ReadOptions.label_separator
-    return "single", [[part.strip() for part in row.split(separator)] if isinstance(row, str) else [row] for row in y]
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or label == "" or label != label
+def _weighted(corpus: Corpus, sample_weight: Any) -> Corpus:
+    if sample_weight is None:
+        return corpus
+    weights = np.asarray(sample_weight, np.float64)
+    require(weights.shape == (len(corpus),), f"sample_weight has the shape {weights.shape}, not one for each text.")
+    is_usable = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
+    require(is_usable, "Each sample_weight must be finite and not negative, and they cannot all be zero.")
+    return replace(corpus, weights=(weights / weights[weights > 0].mean()).tolist()).take(np.flatnonzero(weights))

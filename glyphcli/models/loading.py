@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from glyphcli.artifacts import Artifact, blaming, load_artifact, read_header
-from glyphcli.corpus.files.loading import is_embedded, is_table
+from glyphcli.corpus.files.formats import TABLE_NAME
 from glyphcli.errors import GlyphError
 from glyphcli.kinds import MODEL_KINDS
 from glyphcli.models.base import Model
@@ -11,7 +11,7 @@ from glyphcli.models.base import Model
 
 def load(path: str | Path) -> Model:
     """The model saved at `path`. No code from the file is ever run."""
-    if is_table(path) and not is_embedded(path) and Path(path).is_file() and not read_header(Path(path)):
+    if TABLE_NAME.search(str(path)) and Path(path).is_file() and not read_header(Path(path)):
         raise GlyphError(f"{path} looks like a corpus, not a model. Name the model first; `eval` takes --data.")
     artifact = load_artifact(Path(path), *MODEL_KINDS)
     with blaming(Path(path)):

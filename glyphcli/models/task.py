@@ -8,13 +8,15 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.console import note
+from glyphcli.corpus.copies import with_families
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.examples import Examples
-from glyphcli.corpus.labels import LabelTree
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.corpus.split import hold_out, validation_folds, without_seen
 from glyphcli.errors import require
 from glyphcli.models.decision import choose, tune_thresholds
 from glyphcli.models.neglect import neglected, note_neglected
+from glyphcli.models.overlap import remembered
 from glyphcli.settings import ClassifierSettings
 from glyphcli.text.ragged import Ragged
 
@@ -35,6 +37,7 @@ class Task:
     def prepare(cls, corpus: Corpus, settings: ClassifierSettings, seen: np.ndarray | None = None) -> "Task":
         """`seen` are the fingerprints of texts that an input of this training was fitted on."""
         tree = LabelTree.infer(corpus)
+        corpus = with_families(corpus)
         if tree.separator:
             deepest = {row: tree.deepest(row) for row in set(corpus.labels)}
             corpus = replace(corpus, labels=[deepest[row] for row in corpus.labels])
@@ -44,12 +47,16 @@ class Task:
         rows = corpus.take(np.flatnonzero(~held)) if held.any() else corpus
         require(any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column.")
         note(f"{corpus.name}: {tree.describe()}; training on {len(rows):,} rows, {held.sum():,} held out.")
-        numbers = np.flatnonzero(held).astype(np.int32)
-        return cls(settings, tree, rows, corpus.take(numbers), numbers)
+        numbers = np.flatnonzero(held)
+        return cls(settings, tree, rows, corpus.take(numbers), np.asarray(corpus.file_rows, np.int32)[numbers])
 
     @cached_property
     def targets(self) -> np.ndarray:
         return self.tree.targets(self.rows.labels)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        return None if self.rows.weights is None else np.array(self.rows.weights, np.float32)
 
     @property
     def is_list(self) -> bool:
@@ -63,7 +70,9 @@ class Task:
     def examples(self, training: Ragged, held_out: Ragged) -> tuple[Examples, Examples]:
         """These tokens of the training and the held-out rows, each with their targets."""
         multi_label, held_out_targets = self.tree.multi_label, self.tree.targets(self.held_out.labels)
-        return Examples(training, self.targets, multi_label), Examples(held_out, held_out_targets, multi_label)
+        return Examples(training, self.targets, multi_label, self.weights), Examples(
+            held_out, held_out_targets, multi_label
+        )
 
     def threshold_rows(self) -> np.ndarray:
         """The validation rows of a model that has only thresholds to tune; one label a row needs none."""
@@ -77,14 +86,13 @@ class Task:
         """A trainer's results with what all models carry. `scores` are probabilities of the `validation` rows."""
         truth, thresholds = self.targets[validation], np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
-            thresholds = tune_thresholds(scores, truth, self.targets.sum(axis=0), self.settings.balanced)
+            thresholds = tune_thresholds(scores, truth, self.tree, self.targets.sum(axis=0), self.settings.balanced)
         if len(scores):
-            found = choose(scores, thresholds, self.tree.multi_label) & truth
+            found = choose(scores, thresholds, self.tree) & truth
             neglect = neglected(self.tree.classes, truth.sum(axis=0).tolist(), found.sum(axis=0).tolist())
             note_neglected(neglect, "On validation rows, the model", balanced=self.settings.balanced)
-        return Artifact(
-            kind, self.header() | meta, arrays | {"thresholds": thresholds, "held_out": self.held_out_numbers}
-        )
+        shared = {"thresholds": thresholds, "held_out": self.held_out_numbers, "trained": remembered(self.rows)}
+        return Artifact(kind, self.header() | meta, arrays | shared)
 
     def header(self) -> dict[str, Any]:
         origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}

@@ -101,7 +101,10 @@ def _batch_losses(
     device = next(network.parameters()).device
     arrays = examples.tokens.values, examples.tokens.offsets, examples.targets
     values, offsets, targets = (torch.as_tensor(array, device=device) for array in arrays)
-    weights = torch.as_tensor(class_weights(examples.targets), device=device) if recipe.balanced else None
+    weighing = class_weights(examples.targets) if recipe.balanced else None
+    if examples.weights is not None:
+        weighing = examples.weights * (1 if weighing is None else weighing)
+    weights = None if weighing is None else torch.as_tensor(weighing, device=device)
     if recipe.repeat_rare:
         rows = np.repeat(rows, _repeats(examples.targets[rows]))
     order = _shuffled(rows, recipe).to(device)

@@ -1,29 +1,18 @@
-"""Prediction over a data set of Parquet files, in one process or on a Dask cluster, in the same order."""
+"""Prediction over a data set of Parquet files on a Dask cluster, in the same order as in one process."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 from glyphcli.cluster import dask_client
+from glyphcli.corpus.files.formats.folder import Folder, is_parquet
+from glyphcli.errors import require
 from glyphcli.prediction.rows import Job
 
 
-def parquet_partitions(path: Path) -> list[Path]:
-    """The Parquet files that `path` is or holds, with `part.2` before `part.10`."""
-    if not path.is_dir():
-        return [path] if path.suffix.lower() == ".parquet" else []
-    files = (file for file in path.rglob("*.parquet") if file.is_file())
-    # Spark and Dask keep their own bookkeeping under names that begin so.
-    data = (file for file in files if not any(name[0] in "._" for name in file.relative_to(path).parts))
-    return sorted(data, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.as_posix()))
-
-
-def predict_partitions(job: Job, parts: list[Path], scheduler: str | None) -> Iterator[str]:
-    if scheduler is None:
-        for nth, part in enumerate(parts):
-            yield from job.lines(part, header=nth == 0)
-        return
+def predict_partitions(job: Job, path: Path, scheduler: str) -> Iterator[str]:
+    parts = Folder(path, job.read_options).files if path.is_dir() else [path]
+    require(is_parquet(parts[0]), "--dask is for Parquet files. Give a folder of them, or leave --dask out.")
     with dask_client(scheduler) as client:
         shared = client.scatter(job, broadcast=True, hash=False)
         # Only a few partitions run ahead of the one being written, which bounds memory.

@@ -7,18 +7,19 @@ from itertools import repeat
 from pathlib import Path
 
 from glyphcli.console import printable
+from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.base import Model
-from glyphcli.prediction.rows import text_batches
 from glyphcli.spelling.edits import Edit, with_edits
 
 
 def reading_lines(
-    model: Model, path: Path, options: ReadOptions, form: str, *, as_corpus: bool, to_terminal: bool
+    model: Model, path: Path, options: ReadOptions, form: str, *, as_corpus: bool | None, to_terminal: bool
 ) -> Iterator[str]:
     """A line for each text."""
     model.edits([])  # one that cannot read says so before any input is awaited
-    for texts, ids in text_batches(model, path, options, as_corpus):
+    for batch in stream_texts(path, options, model.precedent, as_corpus):
+        texts, ids = batch["text"], batch.get("id")
         edits = model.edits(texts)
         if form == "jsonl":
             yield "".join(map(_json_line, texts, edits, ids or repeat(None)))

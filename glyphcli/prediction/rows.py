@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice
 from pathlib import Path
 
 from glyphcli.console import printable
-from glyphcli.corpus.corpus import Corpus
-from glyphcli.corpus.files.loading import is_table, read_lines, stream_corpus
-from glyphcli.corpus.options import ReadOptions, read_like
+from glyphcli.corpus.files.loading import stream_texts
+from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.base import Model
 from glyphcli.models.decision import Decision
 from glyphcli.settings import DecisionOptions
@@ -27,14 +25,16 @@ class Job:
     decision: DecisionOptions
     format: str
 
-    def lines(self, path: Path, *, as_corpus: bool = False, header: bool = True) -> Iterator[str]:
+    def lines(self, path: Path, *, as_corpus: bool | None = None, header: bool = True) -> Iterator[str]:
         size = _SCORES_AT_ONCE // len(self.model.classes_)
-        for texts, ids in text_batches(self.model, path, self.read_options, as_corpus):
+        for batch in stream_texts(path, self.read_options, self.model.precedent, as_corpus):
+            texts, ids = batch["text"], batch.get("id")
             if header and self.format == "csv":
                 yield as_spreadsheet(["id"] * (ids is not None) + ["label", "score"])
                 header = False
             for first in range(0, len(texts), size):
-                decisions = self.model.decide(texts[first : first + size], self.decision)
+                some = texts[first : first + size]
+                decisions = self.model.decide_from(some, self.model.predict_proba(some), self.decision)
                 yield self._formatted(decisions, ids and ids[first : first + size])
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
@@ -44,25 +44,11 @@ class Job:
             labels = (", ".join([quoted(label) for label, _ in row]) for row in decisions)
             scores = (", ".join([f"{score:.6f}" for _, score in row]) for row in decisions)
             return "".join(map('{}"labels": [{}], "scores": [{}]}}\n'.format, starts, labels, scores))
-        safe, join = cache(printable), (self.model.read_options.label_separator or "|").join
+        safe, join = cache(printable), (self.model.precedent.options.label_separator or "|").join
         labels = (join([safe(label) for label, _ in row]) for row in decisions)
         scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)
         rows = zip(*([map(printable, ids)] if ids else []), labels, scores, strict=True)
         return as_csv(rows) if self.format == "csv" else "\n".join(map("\t".join, rows)) + "\n"
-
-
-def text_batches(
-    model: Model, path: Path, options: ReadOptions, as_corpus: bool
-) -> Iterator[tuple[list[str], list[str] | None]]:
-    """A file's lines, or a corpus's texts and any ids."""
-    if not (as_corpus or is_table(path) or options.text_columns):
-        return ((lines, None) for lines in read_lines(path, options.encoding))
-
-    def start(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-        batches = stream_corpus(path, options)
-        return chain(list(islice(batches, 1)), batches)
-
-    return ((batch.texts, batch.ids) for batch in read_like(model.read_options, options, path, start))
 
 
 def _json_string(text: str) -> str:

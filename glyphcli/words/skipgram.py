@@ -16,10 +16,10 @@ from gensim.models.fasttext_inner import ft_hash_bytes
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import thread_count
 from glyphcli.console import note, progress
-from glyphcli.corpus.files.loading import is_table, read_corpus
-from glyphcli.corpus.files.plain import stream_texts
+from glyphcli.corpus.copies import families_of, fingerprints
+from glyphcli.corpus.files.loading import open_input
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.split import fingerprints, hold_out, positions
+from glyphcli.corpus.split import hold_out, positions
 from glyphcli.errors import require
 from glyphcli.settings import VectorSettings
 from glyphcli.words.tokenizer import Tokenizer
@@ -32,14 +32,18 @@ _WORDS_FOR_THREADS = 200_000
 
 
 def train_vectors(
-    paths: Sequence[Path], options: ReadOptions, settings: VectorSettings, user_dictionary: Path | None
+    paths: Sequence[Path],
+    options: ReadOptions,
+    settings: VectorSettings,
+    user_dictionary: Path | None,
+    as_corpus: bool | None = None,
 ) -> Artifact:
     """Vectors from plain text or corpora, leaving out the texts that the same seed and holdout keep for testing."""
     tokenizer = Tokenizer(settings.tokenizer, settings.normalize).with_dictionary(user_dictionary)
     seen = []
 
     def batches() -> Iterator[list[str]]:
-        for texts in (texts for path in paths for texts in _training_texts(path, options, settings)):
+        for texts in (texts for path in paths for texts in _training_texts(path, options, settings, as_corpus)):
             seen.append(fingerprints(texts))
             yield texts
 
@@ -52,13 +56,23 @@ def train_vectors(
     return Artifact("vectors", {"settings": asdict(settings), "origin": origin}, vectors.to_arrays() | arrays)
 
 
-def _training_texts(path: Path, options: ReadOptions, settings: VectorSettings) -> Iterator[list[str]]:
-    if is_table(path) and (options.group_column or options.time_column):  # such a split needs the whole corpus
-        corpus = read_corpus(path, options)
-        yield list(compress(corpus.texts, ~hold_out(corpus, settings.holdout, settings.seed)))
-        return
-    for texts in stream_texts(path, options):
-        yield list(compress(texts, positions(fingerprints(texts), settings.seed) >= settings.holdout))
+def _training_texts(
+    path: Path, options: ReadOptions, settings: VectorSettings, as_corpus: bool | None
+) -> Iterator[list[str]]:
+    """Plain text streams. A corpus is held whole, because its split follows groups, times and near copies."""
+    with open_input(path, options) as opened:
+        is_corpus = opened.is_corpus() if as_corpus is None else as_corpus
+        if is_corpus and (options.group_column or options.time_column):
+            corpus = opened.corpus()
+            yield list(compress(corpus.texts, ~hold_out(corpus, settings.holdout, settings.seed)))
+            return
+        batches = (batch["text"] for batch in opened.texts(is_corpus))
+        for texts in [list(chain.from_iterable(batches))] if is_corpus else batches:
+            prints = fingerprints(texts)
+            units = [prints, families_of(texts, prints)] if is_corpus else [prints]
+            yield list(
+                compress(texts, np.min([positions(each, settings.seed) for each in units], axis=0) >= settings.holdout)
+            )
 
 
 def skipgram(documents: Iterable[list[str]], settings: VectorSettings, threads: int) -> WordVectors:

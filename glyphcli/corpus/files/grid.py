@@ -1,10 +1,13 @@
 """What every format is turned into: numbered rows of strings."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
+from glyphcli.corpus.files.source import Source
 from glyphcli.errors import require
 
 # A line or row number, and the cells there. A blank line has none.
@@ -14,6 +17,7 @@ WHAT_A_CORPUS_IS = "A corpus has a label and a text in each row."
 MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 1_000
 _SAMPLE_CHARACTERS = 4_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Absent(str):
@@ -34,23 +38,27 @@ class Grid:
     delimiter: str = ""
     # What the user is to be told, counted: {"empty row": 5}.
     passed_over: Counter[str] = field(default_factory=Counter)
+    # For a format that need not convert every column: the records again, with only these columns filled.
+    reread: Callable[[set[int]], Iterator[Record]] | None = None
+    # A pipe that is answered as it goes, so that nothing may wait for more than has arrived.
+    pipe: Source | None = None
     # The first records, which `records` still yields.
     sample: list[Record] = field(init=False)
 
     def __post_init__(self) -> None:
         check_width(self.name, self.header or [])
-        self.sample = take_sample(self.records)
+        self.sample = take_sample(islice(self.records, self.pipe.arrived if self.pipe else None))
         self.records = chain(self.sample, self.records)
+
+    def only(self, columns: set[int]) -> Iterator[Record]:
+        return self.reread(columns) if self.reread else self.records
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
 
 
 def check_width(name: str, columns: Sized) -> None:
-    require(
-        len(columns) <= MAX_COLUMNS,
-        f"{name} has more than the limit of {MAX_COLUMNS:,} columns. Remove some.",
-    )
+    require(len(columns) <= MAX_COLUMNS, f"{name} has more than the limit of {MAX_COLUMNS:,} columns. Remove some.")
 
 
 def take_sample(records: Iterable[Record]) -> list[Record]:
@@ -64,11 +72,14 @@ def take_sample(records: Iterable[Record]) -> list[Record]:
 
 
 def as_cell(value: object) -> str:
-    """A typed value as a person would write it. A list has an item a line."""
+    """A typed value as a person would write it. A flat list has an item a line; any other structure is JSON."""
     if isinstance(value, str):
-        return value
+        # Half an emoji, as in a text cut by JavaScript, cannot be written out again.
+        return _SURROGATE.sub("\ufffd", value) if _SURROGATE.search(value) else value
     if value is None or value != value:
         return ""
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(item, list | dict) for item in value)):
+        return as_cell(json.dumps(value, ensure_ascii=False, default=str))
     if isinstance(value, list):
         return "\n".join(map(as_cell, value))
     if isinstance(value, bytes):

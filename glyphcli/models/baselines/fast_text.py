@@ -28,7 +28,9 @@ def fit(texts: list[str], targets: np.ndarray, multi_label: bool, settings: Base
         with source.open("w", encoding="utf-8", newline="\n") as file:
             # fastText reads in file order, so rows sorted by label would ruin it.
             for row in np.random.default_rng(settings.seed).permutation(len(lines)):
-                print(*(f"{_LABEL}{label}" for label in np.flatnonzero(targets[row])), lines[row], file=file)
+                # fastText skips a line with no label, so having none is one more class.
+                labels = np.flatnonzero(targets[row]).tolist() or [targets.shape[1]]
+                print(*(f"{_LABEL}{label}" for label in labels), lines[row], file=file)
         try:
             model = fasttext.train_supervised(
                 str(source),
@@ -58,9 +60,9 @@ def scorer(arrays: Arrays, settings: BaselineSettings) -> Callable[[list[str]], 
 
     def logits(texts: list[str]) -> np.ndarray:
         # From the hidden layer: `predict` gives only rounded probabilities, in an order of its own.
-        result = np.full((len(texts), int(arrays["classes"])), IMPOSSIBLE, np.float32)
+        result = np.full((len(texts), int(arrays["classes"]) + 1), IMPOSSIBLE, np.float32)
         result[:, columns] = np.array(list(map(model.get_sentence_vector, _lines(texts, settings)))) @ output
-        return result
+        return result[:, :-1]
 
     return logits
 

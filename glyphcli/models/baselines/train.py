@@ -12,10 +12,13 @@ from glyphcli.text.normalising import code_points
 
 # Documents that are typically longer than this are few, and train better as many windows.
 _LONG_DOCUMENT = 3_000
+_METHODS_OF = {"topics": ("lsi", "lda"), "epochs": ("fasttext", "lda"), "tokens": ("fasttext",)}
 
 
 def train_baseline(corpus: Corpus, settings: BaselineSettings, run: RunOptions | None = None) -> Artifact:
     """Baselines have no device and no checkpoints, so `run` does not matter."""
+    idle = [name for name, methods in _METHODS_OF.items() if settings.method not in methods]
+    settings.warn_of_idle(idle + ["top", "c"] * (settings.method == "fasttext"), f"the method is {settings.method}")
     task, library = Task.prepare(corpus, settings), library_of(settings)
 
     def fit(rows: np.ndarray) -> Arrays:

@@ -31,8 +31,10 @@ _IS_SLOPE = np.array([1, 1, 1, 1, 0])
 _MOST_SCORES = 1_500_000
 
 
-def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool) -> Part:
-    """`targets` has all training rows. A stage is fitted on the rows that all of its members scored."""
+def fit_blend(
+    members: list[OutOfFold], targets: np.ndarray, multi_label: bool, row_weights: np.ndarray | None = None
+) -> Part:
+    """`targets` and `row_weights` have all training rows. A stage is fitted on those that all its members scored."""
     prepared = (lambda logits: logits) if multi_label else centred
     usual = np.array([member.usual_weight for member in members], np.float32)
     knots = np.array([_knots(prepared(member.opinion.logits)) for member in members], np.float32)
@@ -40,6 +42,7 @@ def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool) 
     weights = np.zeros((len(members), len(members), len(_IS_SLOPE)), np.float32)
     biases = np.zeros((len(members), classes), np.float32)
     log_shares = np.log(targets.sum(axis=0) + 1)
+    row_weights = np.ones(len(targets), np.float32) if row_weights is None else row_weights
     bias_terms = np.array([np.ones(classes), log_shares - log_shares.mean()], np.float32)
     for stage in range(len(members)):
         rows = shared_rows(members[: stage + 1])
@@ -47,7 +50,7 @@ def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool) 
         logits = (prepared(member.logits_of(rows)) for member in members[: stage + 1])
         columns = [term for each in zip(logits, knots, lead_caps, strict=False) for term in terms(*each)]
         stacked = np.stack(np.broadcast_arrays(*columns, *bias_terms))
-        fitted = _fit_stage(stacked, targets[rows], usual[: stage + 1], multi_label)
+        fitted = _fit_stage(stacked, targets[rows], row_weights[rows, None], usual[: stage + 1], multi_label)
         weights[stage, : stage + 1] = fitted[: len(columns)].reshape(stage + 1, -1)
         biases[stage] = fitted[len(columns) :] @ bias_terms
     arrays = {"knots": knots, "lead_caps": lead_caps, "weights": weights, "biases": biases}
@@ -64,7 +67,9 @@ def _knots(logits: np.ndarray) -> np.ndarray:
     return np.quantile(np.partition(logits, -2, axis=1)[:, -2:], _KNOT_QUANTILES)
 
 
-def _fit_stage(columns: np.ndarray, targets: np.ndarray, usual: np.ndarray, multi_label: bool) -> np.ndarray:
+def _fit_stage(
+    columns: np.ndarray, targets: np.ndarray, row_weights: np.ndarray, usual: np.ndarray, multi_label: bool
+) -> np.ndarray:
     """The weight of each of `columns` (terms, rows, classes): the members' terms, and then the bias's.
 
     The optimiser moves each number from its usual value in units of its usual spread.
@@ -75,9 +80,9 @@ def _fit_stage(columns: np.ndarray, targets: np.ndarray, usual: np.ndarray, mult
     def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.einsum("t,trc->rc", (centres + spreads * moves).astype(np.float32), columns)
         chances = probabilities(logits.astype(np.float64), multi_label)
-        right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets]
-        slopes = np.einsum("trc,rc->t", columns, (chances - targets).astype(np.float32))
-        return moves @ moves / 2 - np.log(right + 1e-12).sum(), moves + spreads * slopes
+        right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets][:, None]
+        slopes = np.einsum("trc,rc->t", columns, (chances - targets).astype(np.float32) * row_weights)
+        return moves @ moves / 2 - (np.log(right + 1e-12) * row_weights).sum(), moves + spreads * slopes
 
     least = np.tile(_IS_SLOPE * (_LEAST_SLOPE - 1) / _SLOPE_SPREAD, len(usual))
     bounds = [(low, None) for low in least] + [(None, None)] * len(_BIAS_SPREADS)

@@ -28,11 +28,20 @@ _LEAST_LEAD = 0.02
 
 
 def fit_calibration(
-    real: Blended, targets: np.ndarray, gibberish: Blended, multi_label: bool, class_counts: np.ndarray | None = None
+    real: Blended,
+    targets: np.ndarray,
+    gibberish: Blended,
+    multi_label: bool,
+    class_counts: np.ndarray | None = None,
+    row_weights: np.ndarray | None = None,
 ) -> Part:
     """Given `class_counts`, the probabilities become those had all classes been equally common."""
     bias, *weights = _belief(real.familiarity, gibberish.familiarity).tolist()
-    arrays = {"knots": _KNOTS, "corrections": _corrections(real.scores, targets), "belief_weights": np.array(weights)}
+    arrays = {
+        "knots": _KNOTS,
+        "corrections": _corrections(real.scores, targets, row_weights),
+        "belief_weights": np.array(weights),
+    }
     arrays |= {"belief_knots": _BELIEF_KNOTS, "caps": _CAPS}
     if class_counts is not None:
         arrays["class_factors"] = (class_counts.mean() / (class_counts + 1)).astype(np.float32)
@@ -59,11 +68,12 @@ def _least_doubting(parts: list[Part], real: Blended, gibberish: Blended, multi_
     return chosen
 
 
-def _corrections(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _corrections(scores: np.ndarray, targets: np.ndarray, row_weights: np.ndarray | None) -> np.ndarray:
     """What to add to the best score at each knot."""
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)
     top = scores[rows, best]
     nearness = (1 - np.abs(top[:, None] - _KNOTS) / _KNOTS[1]).clip(0)
+    nearness *= 1 if row_weights is None else row_weights[:, None]
     corrections = (targets[rows, best] - top) @ nearness / (nearness.sum(axis=0) + _PRIOR_ROWS)
     corrections[[0, -1]] = 0
     return corrections

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphcli.artifacts import Artifact, Part
-from glyphcli.console import note
+from glyphcli.console import note, warn
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.calibration import Blended, Calibration
@@ -31,6 +31,11 @@ _FEWEST_CALIBRATING_ROWS = 30
 
 
 def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None) -> Artifact:
+    if not settings.has_network:
+        cause = "this model has no network; --network adds one"
+        run.warn_of_idle(["resume", "checkpoint_seconds", "checkpoints", *["device"] * (run.device == "cuda")], cause)
+        if cae and not settings.lookalikes:
+            warn(f"--cae does nothing here, because --no-lookalikes is given and {cause}.")
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, replace(settings, network=settings.has_network))
     texts, held_out = (code_points(rows.texts, settings.normalize, lower=True) for rows in (task.rows, task.held_out))
@@ -63,12 +68,13 @@ def _blend_and_calibrate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows that every member scored, and the model's probabilities for them."""
     multi_label, rows, first = task.tree.multi_label, shared_rows(members), members[0]
-    model.add("blend", fit_blend(members, task.targets, multi_label))
+    model.add("blend", fit_blend(members, task.targets, multi_label, task.weights))
     panel = Panel(model)
     scores = panel.blend(first.logits_of(rows), lambda member, unsure: members[member].logits_of(rows[unsure]))
     assert first.opinion.familiarity is not None
     real = Blended(scores, first.opinion.familiarity[np.searchsorted(first.rows, rows)])
     gibberish = panel(gibberish_like(texts, task.settings.seed))
     class_counts = task.targets.sum(axis=0) if task.settings.balanced and not multi_label else None
-    model.add("calibration", fit_calibration(real, task.targets[rows], gibberish, multi_label, class_counts))
+    weights = None if task.weights is None else task.weights[rows]
+    model.add("calibration", fit_calibration(real, task.targets[rows], gibberish, multi_label, class_counts, weights))
     return rows, Calibration(model.part("calibration"), multi_label)(real)

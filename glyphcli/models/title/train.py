@@ -11,8 +11,7 @@ from glyphcli.artifacts import Arrays, Artifact, load_artifact, nested, part, re
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.examples import Examples
-from glyphcli.corpus.labels import LabelTree
-from glyphcli.corpus.split import fingerprints
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.errors import require
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
@@ -55,6 +54,8 @@ def train_title(
     shared = {"table.vectors": np.pad(word_vectors(all_words), ((1, 0), (0, 0)))}
     if start and start.kind == "title":
         shared |= _transferable(part("network", start.arrays))
+    if not task.tree.separator:
+        settings.warn_of_idle(["level_transfer"], "the labels have no levels")
     validation, deepest = task.threshold_rows(), task.tree.depth
     for level in range(1 if settings.level_transfer else deepest, deepest + 1):
         tree = _tree_down_to(task.tree, corpus, level)
@@ -81,7 +82,7 @@ def train_title(
     longest = float(np.linalg.norm(word_vectors.vectors.astype(np.float32), axis=1).max())
     arrays = nested("network", weights) | word_vectors.to_arrays()
     arrays["user_dictionary"] = np.frombuffer(tokenizer.user_dictionary, np.uint8)
-    own = np.unique(fingerprints(task.rows.texts))
+    own = np.unique(np.array(task.rows.prints, np.int64))
     arrays["seen"] = np.concatenate([own, np.setdiff1d(seen, own)])[:_MOST_SEEN]
     meta = {"network": {"window": recipe.window, "longest_vector": longest}, "curve": curve}
     return task.artifact("title", meta, arrays, validation, probabilities(logits, task.tree.multi_label))

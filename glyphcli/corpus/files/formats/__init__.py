@@ -1,51 +1,72 @@
-"""A module for each file format. The content decides which is used, since extensions are often wrong."""
+"""A module for each file format, and here the one decision of which a file is, or whether it is plain text."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+import re
+from itertools import islice
 from pathlib import Path
 
-from glyphcli.corpus.files.formats.delimited import read_delimited
+from glyphcli.corpus.files.formats.delimited import DELIMITERS, read_delimited
 from glyphcli.corpus.files.formats.fasttext import LABEL_PREFIX, read_fasttext
-from glyphcli.corpus.files.formats.jsonl import COMMENT_MARKS, JSON_START, read_json
+from glyphcli.corpus.files.formats.jsonl import COMMENT_MARKS, read_json
 from glyphcli.corpus.files.formats.parquet import read_parquet
 from glyphcli.corpus.files.formats.workbook import read_workbook
-from glyphcli.corpus.files.grid import WHAT_A_CORPUS_IS, Grid
+from glyphcli.corpus.files.grid import Grid
+from glyphcli.corpus.files.header import CUSTOMARY, fold, known_names
 from glyphcli.corpus.files.source import Source
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
 
-_UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"BZh91AY": "compressed with bzip2",
-    b"\xfd7zXZ": "compressed with xz",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\x1f\x8b": "gzipped twice",
-    b"SQLite format 3\0": "an SQLite database",
-}
+TABLE_NAME = re.compile(r"\.(tsv|tab|csv|jsonl?|ndjson|parquet|pq|xls[xm]?|ods)(\.gz)?$", re.IGNORECASE)
+_JSON_START = re.compile(r'(\[\s*)?\{\s*("[^"\t]*"\s*:|$)|\[\s*$')
 
 
-def read_grid(source: Source, options: ReadOptions) -> Grid:
-    start = next(source.chunks(), b"")
-    if start.startswith(b"PK\x03\x04"):
-        return read_workbook(source, options)
-    if start.startswith(b"PAR1\x15"):
-        return read_parquet(source)
-    for magic, kind in _UNREADABLE.items():
-        require(not start.startswith(magic), f"{source.name} is {kind}. Save its rows as TSV, CSV or .xlsx.")
-    newline = source.newline()
+def is_embedded(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".npz"
 
-    def lines() -> Iterator[str]:
-        return chain.from_iterable(source.line_batches(newline))
 
-    filled = (line.lstrip() for line in lines() if line.strip())
-    head = [line[:1000] for line in islice(filled, 5)]
-    require(head, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
-    first = next((line for line in head if not line.startswith(COMMENT_MARKS)), "")
-    if JSON_START.match(first) or ("json" in Path(source.name).name.lower() and any(map(JSON_START.match, head))):
-        return read_json(source.name, lines(), is_array=first.startswith("["))
-    if first.startswith(LABEL_PREFIX):
-        return read_fasttext(source.name, lines())
-    return read_delimited(source.name, lines, options)
+def format_of(source: Source) -> str:
+    """By content, since extensions are often wrong. Plain text counts as `delimited`."""
+    if source.start().startswith(b"PK\x03\x04"):
+        return "workbook"
+    media = source.beginning.media_type
+    require(not media or "parquet" in media, f"{source.name} is not text but {media}. Save it as TSV, CSV or .xlsx.")
+    head = [line.strip() for line in source.beginning.lines[:5] if not line.lstrip().startswith(COMMENT_MARKS)]
+    if any(map(_JSON_START.match, head if "json" in Path(source.name).name.lower() else head[:1])):
+        return "JSON"
+    return "Parquet" if media else "fastText" if "".join(head).startswith(LABEL_PREFIX) else "delimited"
+
+
+def holds_table(source: Source, options: ReadOptions, precedent: Precedent) -> bool:
+    """A pipe is judged by its first line, which may be all that is sent before an answer is awaited."""
+    is_asked = options.text_columns or options.label_column or options.id_column or options.delimiter or options.header
+    if is_asked or TABLE_NAME.search(source.name) or format_of(source) != "delimited":
+        return True
+    lines, known = source.beginning.lines or [""], known_names(options, precedent)
+    own, trained = {fold(name) for name in precedent.options.text_columns} & known, precedent.options.delimiter
+    if trained and trained not in DELIMITERS and trained.strip() and trained in lines[0]:
+        return True
+    if fold(lines[0]) in own:  # with nothing below it, a lone name is a text
+        source.keep()
+        return len(list(islice(source.lines(), 2))) > 1
+    for delimiter in filter(None, [trained, *DELIMITERS]):
+        first = lines[0].split(delimiter, 500)
+        names = {fold(cell) for cell in first if len(cell) < 200} & known
+        if len(names) > 1 or (len(first) > 1 and names & own.union(CUSTOMARY["text"])):
+            return True
+        # With no header, a corpus is known by labels that repeat at one end of its lines.
+        rows = [line.split(delimiter) for line in lines if delimiter in line and not source.is_pipe]
+        ends = [{cells[at] for cells in rows} - {""} for at in (0, -1)]
+        if len(rows) > max(0.8 * len(lines), 3) and any(0 < 2 * len(end) <= len(set(lines)) for end in ends):
+            return True
+    return False
+
+
+def read_grid(source: Source, options: ReadOptions, precedent: Precedent) -> Grid:
+    kind, known = format_of(source), known_names(options, precedent)
+    if kind == "JSON":
+        return read_json(source, known)
+    source.keep()
+    if kind == "delimited":
+        return read_delimited(source, options.delimiter, precedent.options.delimiter, known)
+    if kind == "fastText":
+        return read_fasttext(source.name, source.lines())
+    return read_parquet(source.name, [source.file]) if kind == "Parquet" else read_workbook(source, known)

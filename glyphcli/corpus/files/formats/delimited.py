@@ -7,18 +7,17 @@ merges rows, so the file's quotation marks are weighed in a pass of their own be
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
 
 from glyphcli.console import note
-from glyphcli.corpus.files.columns import find_named_header
 from glyphcli.corpus.files.grid import MAX_COLUMNS, Grid, Record, take_sample
-from glyphcli.corpus.files.source import MAX_DOCUMENT_CHARACTERS
-from glyphcli.corpus.options import ReadOptions
+from glyphcli.corpus.files.header import named_header
+from glyphcli.corpus.files.source import MAX_DOCUMENT_CHARACTERS, Source
 
-_FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+DELIMITERS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\s,;]*', re.IGNORECASE)
 _SNIFFED_CHARACTERS = 200_000
 _QUOTED_ROWS_WEIGHED = 2_000
@@ -35,23 +34,30 @@ class _PlainRows(NamedTuple):
     cells: set[tuple[int, str]]
 
 
-def read_delimited(name: str, lines: Callable[[], Iterator[str]], options: ReadOptions) -> Grid:
+def read_delimited(source: Source, given: str | None, trained: str | None, known: Collection[str]) -> Grid:
+    """The delimiter is the `given` one; else the one that a model was `trained` with, if the file has it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    sample = take_sample(enumerate(([line] for line in lines()), 1))
-    head = [line[:_SNIFFED_CHARACTERS] for _, (line,) in sample]
+    sample = take_sample(enumerate(([line] for line in source.lines()), 1))
+    head = [line[:_SNIFFED_CHARACTERS] for _, (line,) in sample] or [""]
     hint = _EXCEL_HINT.fullmatch(head[0])
-    delimiter = hint[1] if hint else _choose_delimiter(name, head, options)
-    delimiter += " " * _is_spaced(head[bool(hint) :], delimiter)
-    quoted = _is_quoted(name, head, lines(), delimiter)
-    records = (_quoted_records if quoted else _plain_records)(lines(), delimiter)
-    kind = f"{_FORMATS.get(delimiter[0], 'CSV')}, {'quoted' if quoted else 'unquoted'}"
-    return Grid(name, kind, islice(records, bool(hint), None), delimiter=delimiter)
+    delimiter = (
+        given
+        or (hint and hint[1])
+        or (trained if trained and trained in head[0] else _choose_delimiter(source.name, head, known))
+    )
+    # The rules of CSV are for single characters.
+    can_quote = len(delimiter) == 1
+    delimiter += " " * (can_quote and _is_spaced(head[bool(hint) :], delimiter))
+    quoted = can_quote and _is_quoted(source.name, head, source.lines(), delimiter)
+    records = (_quoted_records if quoted else _plain_records)(source.lines(), delimiter)
+    kind = f"{DELIMITERS.get(delimiter[0], f'cells between {delimiter!r}')}, {'quoted' if quoted else 'unquoted'}"
+    return Grid(source.name, kind, islice(records, bool(hint), None), delimiter=delimiter)
 
 
-def _choose_delimiter(name: str, head: list[str], options: ReadOptions) -> str:
+def _choose_delimiter(name: str, head: list[str], known: Collection[str]) -> str:
     def fitness(delimiter: str) -> tuple[int, bool, float]:
         records = list(_quoted_records(head, delimiter))
-        header = find_named_header(records, options)
+        header = named_header(records, known)
         widths = Counter(len(cells) for _, cells in records if cells)
         split = widths.total() - widths[1]
         if header and len(header[1]) > 1:
@@ -61,13 +67,13 @@ def _choose_delimiter(name: str, head: list[str], options: ReadOptions) -> str:
         return 1, delimiter == "\t", max(count for width, count in widths.items() if width > 1)
 
     usual = "," if ".csv" in name.lower() else "\t"
-    return max(_FORMATS, key=fitness)
+    return max(DELIMITERS, key=fitness)
 
 
 def _is_spaced(head: list[str], delimiter: str) -> bool:
     """Whether the rows are typed as `label, text`."""
     rows, spaced = [line for line in head if delimiter in line], delimiter + " "
-    if delimiter == "\t" or not rows or rows[0].count(delimiter) != rows[0].count(spaced):
+    if delimiter.isspace() or not rows or rows[0].count(delimiter) != rows[0].count(spaced):
         return False
     return all(line.startswith(spaced, line.index(delimiter)) for line in rows)
 

@@ -18,14 +18,15 @@ def read_embedded(path: Path, given: ReadOptions) -> Corpus:
     for spec in fields(given):
         fits = getattr(given, spec.name) in (spec.default, getattr(options, spec.name))
         require(fits, f"{path} is already read. Give {flag_of(spec)} to `glyph embed` instead.")
-    separator = options.label_separator
+    separator = artifact.meta.get("label_separator", options.label_separator)
     return Corpus(
         texts=Ragged(arrays["codepoints"][arrays["indices"]], arrays["offsets"]).strings(),
-        labels=[tuple(row.split(separator)) if separator else (row,) for row in arrays["labels"].tolist()],
+        labels=[tuple(filter(None, row.split(separator or "\n"))) for row in arrays["labels"].tolist()],
         groups=unpack_strings(arrays["groups"]) if "groups" in arrays else None,
         times=arrays["times"].tolist() if "times" in arrays else None,
         path=str(path),
         sha256=file_digest(path),
         options=options,
+        columns=artifact.meta["origin"].get("columns", {}),
         layout={"format": "embedded corpus"},
     )

@@ -1,58 +1,74 @@
-"""JSON Lines, or one JSON array of objects. Numbers stay as they were typed."""
+"""JSON Lines, or one JSON value that holds the rows. Numbers stay as they were typed."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from glyphcli.corpus.files.grid import ABSENT, Grid, as_cell
-from glyphcli.corpus.files.source import MAX_DOCUMENT_CHARACTERS
-from glyphcli.errors import GlyphError
-
-JSON_START = re.compile(r'(\[\s*)?\{\s*("[^"\t]*"\s*:|$)|\[\s*$')
+from glyphcli.corpus.files.grid import ABSENT, Grid, Record, as_cell
+from glyphcli.corpus.files.source import Source, check_document
+from glyphcli.errors import GlyphError, require
 
 COMMENT_MARKS = ("#", "//", "```")
-
+_FLAT_ROW = re.compile(r"(?!.*\[\s*\{)\{.*\}")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_ROWS_THAT_NAME_COLUMNS = 100
 
-_Objects = Iterator[tuple[int, dict[str, Any] | None]]
-
-
-def read_json(name: str, lines: Iterable[str], *, is_array: bool) -> Grid:
-    passed_over: Counter[str] = Counter()
-    objects = _array_items(name, lines) if is_array else _line_objects(name, lines, passed_over)
-    first = list(islice(objects, _ROWS_THAT_NAME_COLUMNS))
-    keys = list(dict.fromkeys(key for _, row in first for key in row or ()))
-    records = (
-        (number, [] if row is None else [_cell(row.get(key, ABSENT)) for key in keys])
-        for number, row in chain(first, objects)
-    )
-    kind, unit = ("JSON", "item") if is_array else ("JSON Lines", "line")
-    return Grid(name, kind, records, keys, unit, passed_over=passed_over)
+# An empty one stands for a blank line.
+_Objects = Iterator[tuple[int, dict[str, Any]]]
 
 
-def _line_objects(name: str, lines: Iterable[str], passed_over: Counter[str]) -> _Objects:
-    for number, line in enumerate(lines, 1):
+def read_json(source: Source, known: Collection[str]) -> Grid:
+    """Columns come from all rows; from a pipe that is answered as it goes, from those that have arrived."""
+    name, passed_over = source.name, Counter[str]()
+    if not (source.is_pipe and _FLAT_ROW.fullmatch(source.beginning.lines[0])):
+        source.keep()
+        filled = (line.strip() for line in source.lines() if line.strip())
+        first, *more = islice((line for line in filled if not line.startswith(COMMENT_MARKS)), 2)
+        if not (more and first.endswith("}")) or first.startswith("["):
+            items = [(nth, _row(item, name, "item", nth)) for nth, item in enumerate(_items(source, known), 1)]
+            return Grid(name, "JSON", *_table(name, iter(items), iter(items), known), "item")
+    objects = _line_objects(source, passed_over)
+    arrived = [next(objects), *islice(objects, source.arrived - 1)] if source.is_pipe else []
+    table = _table(name, iter(arrived) if arrived else _line_objects(source, Counter()), chain(arrived, objects), known)
+    return Grid(name, "JSON Lines", *table, passed_over=passed_over, pipe=source if source.is_pipe else None)
+
+
+def _table(
+    name: str, naming: _Objects, objects: _Objects, known: Collection[str]
+) -> tuple[Iterator[Record], list[str]]:
+    keys = {key: None for _, row in naming for key in row}
+
+    def records() -> Iterator[Record]:
+        for number, row in objects:
+            if not row.keys() <= keys.keys() and (late := [key for key in row if key in known and key not in keys]):
+                raise GlyphError(f"{name}, line {number}: '{late[0]}' is not in the first rows. Give them as a file.")
+            yield number, [as_cell(row.get(key, ABSENT)) for key in keys] if row else []
+
+    return records(), list(keys)
+
+
+def _line_objects(source: Source, passed_over: Counter[str]) -> _Objects:
+    for number, line in enumerate(source.lines(), 1):
         if line.lstrip().startswith(COMMENT_MARKS):
             passed_over["comment line"] += 1
         else:
-            yield number, _object(_parse(name, number, line), name, "line", number) if line.strip() else None
+            yield number, _row(_parse(source.name, number, line), source.name, "line", number) if line.strip() else {}
 
 
-def _array_items(name: str, lines: Iterable[str]) -> _Objects:
+def _items(source: Source, known: Collection[str]) -> list[Any]:
+    """An array's items, those of the one list of rows in an object, or else that object."""
     held, length = [], 0
-    for line in lines:
-        held.append(line)
-        if (length := length + len(line) + 1) > MAX_DOCUMENT_CHARACTERS:
-            raise GlyphError(
-                f"{name} is one JSON array of over {MAX_DOCUMENT_CHARACTERS:,} characters. Save it as JSON Lines."
-            )
-    for number, item in enumerate(_parse(name, 1, "\n".join(held)), 1):
-        yield number, _object(item, name, "item", number)
+    for line in source.lines():
+        held.append("" if line.startswith(COMMENT_MARKS) else line)
+        check_document(source.name, length := length + len(line) + 1, "Save it as JSON Lines")
+    if not isinstance(value := _parse(source.name, 1, "\n".join(held)), dict):
+        return value
+    lists = {key: rows for key, rows in value.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
+    keys = [key for key, rows in lists.items() if len(rows[0].keys() & known) >= len(value.keys() & known)]
+    require(len(keys) < 2, f"{source.name} has rows under several keys: {', '.join(keys)}. Keep one list of rows.")
+    return value[keys[0]] if keys else [value]
 
 
 def _parse(name: str, number: int, text: str) -> Any:
@@ -65,13 +81,11 @@ def _parse(name: str, number: int, text: str) -> Any:
         ) from error
 
 
-def _object(value: Any, name: str, unit: str, number: int) -> dict[str, Any]:
+def _row(value: Any, name: str, unit: str, number: int) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise GlyphError(f'{name}, {unit} {number}: not a JSON object like {{"label": "a", "text": "b"}}.')
+    if isinstance(value.get("data"), dict) and isinstance(annotations := value.get("annotations"), list):
+        # A Label Studio task. Its last annotation counts.
+        results = [each["result"] for each in annotations if isinstance(each, dict) and each.get("result")]
+        return {"id": value.get("id")} | value["data"] | {"label": results[-1] if results else None}
     return value
-
-
-def _cell(value: Any) -> str:
-    # Half an emoji, as in a text cut by JavaScript, is valid JSON but cannot be written out again.
-    cell = as_cell(value)
-    return _SURROGATE.sub("\ufffd", cell) if _SURROGATE.search(cell) else cell

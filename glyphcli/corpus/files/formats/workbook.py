@@ -3,15 +3,16 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from glyphcli.corpus.files.columns import find_named_header
 from glyphcli.corpus.files.grid import WHAT_A_CORPUS_IS, Grid, Record, as_cell
+from glyphcli.corpus.files.header import named_header
 from glyphcli.corpus.files.source import Source, check_size
-from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 
 _EXCEL_ROWS = 2**20
@@ -19,9 +20,13 @@ _EXCEL_ROWS = 2**20
 _MAX_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 2**27
 _ZERO_PADDED = re.compile("00+")
+# What openpyxl lacks: Excel's built-in date formats for East Asia, its escapes, and merged cells in a streamed sheet.
+_CJK_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
+_ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
 
-def read_workbook(source: Source, options: ReadOptions) -> Grid:
+def read_workbook(source: Source, known: Collection[str]) -> Grid:
     with _explained(source.name):
         _check_unpacked_size(source)
         sheets = [sheet for sheet in _load(source).worksheets if sheet.sheet_state == "visible"]
@@ -31,7 +36,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
     ]
     filled = [grid for grid in grids if grid.sample]
     require(filled, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
-    chosen = next((grid for grid in filled if find_named_header(grid.sample, options)), filled[0])
+    chosen = next((grid for grid in filled if named_header(grid.sample, known)), filled[0])
     chosen.passed_over["other sheet"] = len(filled) - 1
     return chosen
 
@@ -64,6 +69,7 @@ def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
 def _records(source: Source, sheet: Any) -> Iterator[Record]:
     results, last_filled = None, 0
     with _explained(source.name):
+        merged, covering = _merged(sheet), dict[int, tuple[int, str]]()
         for number, row in _rows(sheet):
             if any(cell.data_type == "f" for cell in row):
                 # A formula with no saved result is a text that began with "=".
@@ -76,16 +82,33 @@ def _records(source: Source, sheet: Any) -> Iterator[Record]:
             cells = [_shown(cell) for cell in row]
             # Formatted but empty rows below the last filled one are no part of the table.
             if any(cells):
+                covering |= {at: (last, "".join(cells[at : at + 1])) for at, last in merged.get(number, ())}
+                for at, (last, cell) in covering.items():
+                    if number <= last:
+                        cells[at : at + 1] = [*[""] * (at - len(cells)), cell]
                 yield from ((empty, [""]) for empty in range(last_filled + 1, number))
                 yield number, cells
                 last_filled = number
 
 
+def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By the first row of merged cells, their first column and last row. Across, they are a title and not repeated."""
+    from openpyxl.utils import column_index_from_string
+
+    merged = defaultdict(list)
+    with sheet._get_source() as xml:
+        for column, first, last in _MERGED.findall(xml.read()):
+            merged[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
+    return merged
+
+
 def _shown(cell: Any) -> str:
-    text = as_cell(cell.value)
+    text = "" if cell.data_type == "e" else as_cell(cell.value)
+    if cell.data_type == "n" and text and cell.style_array.numFmtId in _CJK_DATE_FORMATS:
+        return str(import_module("openpyxl.utils.datetime").from_excel(cell.value, cell.parent.parent.epoch))
     if cell.data_type == "n" and text and _ZERO_PADDED.fullmatch(cell.number_format):
         return text.zfill(len(cell.number_format))
-    return text.replace("_x000D_\n", "\n")
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\r\n", "\n")
 
 
 @contextmanager

@@ -33,6 +33,8 @@ class Fold:
         frequencies = problem.frequencies - occurrences(problem.features, self._scored, len(problem.frequencies))
         self._frequencies = np.where(frequencies >= problem.least_rows, frequencies, 0).astype(np.float32)
         costs = len(owners) / len(scored) / np.bincount(owners)[owners[self._training]]  # documents weigh the same
+        self._weights = None if problem.examples.weights is None else problem.examples.weights[owners[self._training]]
+        costs *= 1 if self._weights is None else self._weights
         self._costs = (costs * (10_000 / max(len(owners), 2_000)) ** 0.4).astype(np.float32)
 
     def weights(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
@@ -54,7 +56,7 @@ class Fold:
         if tuning.bayes:
             counts = variances
             counts[:] = 0
-            self._fill_counts(targets, counts)
+            shares = self._fill_counts(targets if self._weights is None else targets * self._weights[:, None], counts)
             _add_bayes(weights, counts, self._frequencies, shares, tuning.bayes / self._usual_sum)
         return weights
 

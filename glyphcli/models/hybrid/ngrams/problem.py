@@ -122,12 +122,12 @@ def occurrences(features: Features, rows: np.ndarray, size: int) -> np.ndarray:
 def count_classes(
     nodes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, targets: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
-    """Add each n-gram's rows in each class to `counts`. Returns the classes' totals."""
-    totals = np.zeros(counts.shape[1], np.int64)
+    """Add each n-gram's rows in each class to `counts`, by `targets`, which may be weights. Returns the totals."""
+    totals = np.zeros(counts.shape[1])
     for nth, row in enumerate(rows):
         for label in range(targets.shape[1]):
             if targets[nth, label]:
-                totals[label] += offsets[row + 1] - offsets[row]
+                totals[label] += targets[nth, label] * (offsets[row + 1] - offsets[row])
                 for node in nodes[offsets[row] : offsets[row + 1]]:
-                    counts[np.uint32(node), label] += 1
+                    counts[np.uint32(node), label] += np.float32(targets[nth, label])
     return totals

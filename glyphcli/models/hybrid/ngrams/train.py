@@ -76,7 +76,7 @@ def cross_validated(task: Task, texts: Ragged, masks: list[np.ndarray]) -> tuple
 
 def _problem(task: Task, texts: Ragged) -> Problem:
     shape = Shape.of(texts, len(task.tree.classes))
-    return Problem(Examples(texts, task.targets, task.tree.multi_label), shape, task.settings.seed)
+    return Problem(Examples(texts, task.targets, task.tree.multi_label, task.weights), shape, task.settings.seed)
 
 
 def _part(problem: Problem, tuning: Tuning, packed: Arrays) -> Part:
@@ -96,7 +96,7 @@ def _part(problem: Problem, tuning: Tuning, packed: Arrays) -> Part:
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
     """On plain trigrams, which take a third of the time."""
     rows, classes = _sample(task.targets, texts)
-    examples = Examples(texts.take(rows), task.targets[np.ix_(rows, classes)], task.tree.multi_label)
+    examples = Examples(texts, task.targets[:, classes], task.tree.multi_label, task.weights).take(rows)
     problem = Problem(examples, replace(shape, order=3, reach=0), task.settings.seed)
     folds = _folds(problem, fold_masks(task.rows.take(rows), len(classes), problem.seed))
     is_lopsided = examples.targets.mean(axis=0).max() > _LOPSIDED and not task.settings.balanced
@@ -115,7 +115,7 @@ def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
 def _sample(targets: np.ndarray, texts: Ragged) -> tuple[np.ndarray, np.ndarray]:
     """The commonest classes, and some of their rows. Classes go first, because each may have only a few rows."""
     classes = np.sort(np.argsort(-targets.sum(axis=0), kind="stable")[:_SEARCHED_CLASSES])
-    rows = np.flatnonzero(targets[:, classes].any(axis=1))
+    rows = np.flatnonzero(targets[:, classes].any(axis=1) | ~targets.any(axis=1))
     work = texts.lengths[rows].sum() * math.ceil(len(classes) / LANES)
     return rows[sample_rows(len(rows), work / _SEARCHED_CHARACTERS)], classes
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from glyphcli.corpus.corpus import Corpus, Labels
+from glyphcli.corpus.labels import paths
 from glyphcli.errors import require
 
 MAX_CLASSES = 5_000
@@ -23,6 +24,8 @@ class LabelTree:
     multi_label: bool
     # Empty for flat labels.
     separator: str
+    # Whether a row may have no label at all, which only a multi-label one can.
+    allows_none: bool = False
 
     @classmethod
     def infer(cls, corpus: Corpus) -> "LabelTree":
@@ -30,11 +33,10 @@ class LabelTree:
         separator = corpus.options.level_separator
         if not _share_a_parent({label for row in distinct_rows for label in row}, separator):
             separator = ""
-        paths = cls((), False, separator)
-        rows = [paths.deepest(row) for row in distinct_rows]
+        rows = [paths.deepest(row, separator) for row in distinct_rows]
         classes = tuple(sorted({label for row in rows for label in row}))
         _check_size(corpus, classes)
-        return cls(classes, any(len(row) > 1 for row in rows), separator)
+        return cls(classes, any(len(row) != 1 for row in rows), separator, () in rows)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -45,18 +47,10 @@ class LabelTree:
         return max(len(self.lineage(label)) for label in self.classes)
 
     def lineage(self, label: str) -> list[str]:
-        """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
-        if not self.separator:
-            return [label]
-        levels = label.split(self.separator)
-        return [self.separator.join(levels[: depth + 1]) for depth in range(len(levels))]
+        return paths.lineage(label, self.separator)
 
     def deepest(self, labels: Sequence[str]) -> Labels:
-        """`labels` without those that another of them implies."""
-        if len(labels) < 2:
-            return tuple(labels)
-        implied = {parent for label in labels for parent in self.lineage(label)[:-1]}
-        return tuple(label for label in dict.fromkeys(labels) if label not in implied)
+        return paths.deepest(labels, self.separator)
 
     def at_level(self, labels: Sequence[str], level: int) -> Labels:
         """The nodes at `level` (from 1) that `labels` pass through; a shallower label has none."""
@@ -78,14 +72,15 @@ class LabelTree:
 
     def describe(self) -> str:
         shape = f"in a hierarchy of {self.depth} levels" if self.separator else "flat"
-        return f"{len(self.classes)} classes, {shape}, {'multi-label' if self.multi_label else 'one label a row'}"
+        count = "multi-label" + ", possibly none" * self.allows_none if self.multi_label else "one label a row"
+        return f"{len(self.classes)} classes, {shape}, {count}"
 
 
 def _share_a_parent(labels: Iterable[str], separator: str) -> bool:
     if not separator:
         return False
-    paths = (label.split(separator) for label in labels)
-    nodes = {tuple(levels[:depth]) for levels in paths for depth in range(2, len(levels) + 1)}
+    split = (label.split(separator) for label in labels)
+    nodes = {tuple(levels[:depth]) for levels in split for depth in range(2, len(levels) + 1)}
     return any(children > 1 for children in Counter(node[:-1] for node in nodes).values())
 
 
@@ -93,7 +88,7 @@ def _check_size(corpus: Corpus, classes: tuple[str, ...]) -> None:
     name, rows, count = corpus.name, len(corpus), len(classes)
     require(rows, f"{name} has no rows. Add some labelled texts.")
     require(count > 1, f"{name} has only one class ({', '.join(classes)}). Training needs two or more.")
-    guessed = corpus.path and corpus.options.label_column is None
+    guessed = corpus.path and not corpus.options.label_column
     require(
         count <= 100 or count < 0.9 * rows or not guessed,
         f"{name} has {count:,} different labels in {rows:,} rows, so they look like ids. "

@@ -1,0 +1,43 @@
+"""The cells of a time column as numbers that sort as the times do."""
+
+import math
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from glyphcli.errors import GlyphError
+
+_YEAR_AND_MONTH = re.compile(r"(\d{4})\.(0?[1-9]|1[0-2])\.?")
+_UNITS = str.maketrans("年月日년월일時时시分분秒초", "      hhhmmss")
+
+
+def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
+    """All are numbers, or all are dates. `2024.9` and `2024.10` are months."""
+    with suppress(ValueError):
+        if all(map(math.isfinite, numbers := list(map(float, cells)))) and not all(
+            map(_YEAR_AND_MONTH.fullmatch, cells)
+        ):
+            return numbers
+    readings = {cell: _readings(unicodedata.normalize("NFKC", cell)) for cell in set(cells)}
+    for row, cell in enumerate(cells):
+        if len(readings[cell]) != 1:
+            cause = (
+                "could have its day or its month first" if readings[cell] else "is no date, nor are all times numbers"
+            )
+            raise GlyphError(f"{place(row)}: the time '{cell[:40]}' {cause}. Write dates as 2024-01-31.")
+    return [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for cell in cells for moment in readings[cell]]
+
+
+def _readings(text: str) -> set[datetime]:
+    from dateutil.parser import parse
+
+    with suppress(ValueError):  # much the faster
+        return {datetime.fromisoformat(text)}
+    text = "-".join(month.groups()) if (month := _YEAR_AND_MONTH.fullmatch(text)) else text.translate(_UNITS)
+    with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):  # it knows no zones' names
+        moments = {parse(text, default=datetime.min, dayfirst=first) for first in {False, not text[:4].isdecimal()}}
+        return {moment for moment in moments if f"{moment.year:04}" in text}
+    return set()

@@ -1,0 +1,84 @@
+"""The forms that scikit-learn's `y` comes in, as a corpus's labels and back."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from glyphcli.corpus.files.grid import as_cell
+from glyphcli.corpus.labels.cells import LabelColumn
+from glyphcli.corpus.labels.structures import EVIDENT, scored_by_position
+from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import GlyphError, require
+
+_SEVERAL = list | tuple | set | frozenset | np.ndarray
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Each text's labels as they were given. In a matrix, they are the numbers of its columns."""
+
+    form: Literal["single", "lists", "matrix"]
+    rows: list[list[Any]]
+    width: int = 0
+    # What a matrix has where a label is absent.
+    no: int = 0
+
+
+def answers_in(y: Any) -> Answers:
+    require(y is not None, "GlyphClassifier requires y to be passed, but the target y is None.")
+    y = y.toarray() if hasattr(y, "toarray") else np.asarray(y) if hasattr(y, "__array__") else list(y)
+    if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+        y = column_or_1d(y, warn=True)
+    if any(isinstance(row, dict) or (isinstance(row, str) and EVIDENT.fullmatch(row)) for row in y):
+        return _written(y)
+    several = any(isinstance(row, _SEVERAL) for row in y)
+    rows = [list(row) if isinstance(row, _SEVERAL) else _separated(row) for row in y]
+    for nth, row in enumerate(rows):
+        require(not any(map(_is_missing, row)), f"Text {nth} has no label (NaN or blank). Label it, or leave it out.")
+        require(not any(isinstance(each, _SEVERAL | dict) for each in row), f"Text {nth} has a structure for a label.")
+    values = {label for row in rows for label in row}
+    if several and not any(isinstance(value, str) for value in values) and _is_matrix(y, rows):
+        return _matrix(rows, values)
+    if values and all(isinstance(value, float | np.floating) for value in values):
+        check_classification_targets(np.array(list(values)))
+    return Answers("lists" if several else "single", rows)
+
+
+def _is_matrix(y: Any, rows: list[list[Any]]) -> bool:
+    return getattr(y, "ndim", 1) == 2 or scored_by_position([[str(float(each)) for each in row] for row in rows])
+
+
+def _matrix(rows: list[list[Any]], values: set[Any]) -> Answers:
+    require(values <= {0, 1} or values <= {-1, 1}, "A matrix of labels must hold 0 and 1, or -1 and 1.")
+    require(len(set(map(len, rows))) == 1, "The lists of 0 and 1 are not all of one length.")
+    return Answers(
+        "matrix", [[at for at, value in enumerate(row) if value == 1] for row in rows], len(rows[0]), -(-1 in values)
+    )
+
+
+def _written(y: Any) -> Answers:
+    """Objects of scores, or lists as text, mean what they do in a file."""
+    cells = [as_cell(row) if isinstance(row, str | dict | list) else "" for row in y]
+    meanings = LabelColumn(cells, "Text {}".format, ReadOptions()).meanings
+    for nth, cell in enumerate(cells):
+        if meanings[cell] is None:
+            raise GlyphError(f"Text {nth} has no label. Label it, or leave it out.")
+    return Answers("lists", [list(meanings[cell] or ()) for cell in cells])
+
+
+def _separated(label: Any) -> list[Any]:
+    if isinstance(label, str) and ReadOptions.label_separator in label:
+        return [part.strip() for part in label.split(ReadOptions.label_separator)]
+    return [label]
+
+
+def _is_missing(label: Any) -> bool:
+    """pandas' NA is equal to itself neither truly nor falsely."""
+    return (
+        not label.strip()
+        if isinstance(label, str)
+        else label is None or str(label == label) == "False" or str(label) == "<NA>"
+    )
