@@ -101,6 +101,23 @@ def _in_an_empty_folder(tmp_path):
         yield
 
 
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="corpus.tsv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def notes(capsys, monkeypatch):
+    monkeypatch.setattr(console, "_verbose", True)
+    return lambda: capsys.readouterr().err
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """`trained(kind, corpus)` is the path of a model, trained once for all tests."""

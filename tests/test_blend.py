@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.decision import choose, f1_scores, tune_thresholds
 from glyphcli.models.hybrid.blend import Blend
 from glyphcli.models.hybrid.calibration import Blended, Calibration
@@ -19,6 +20,7 @@ from glyphcli.models.neglect import neglected
 ROWS, CLASSES = 6_000, 5
 EVERY_ROW = np.arange(ROWS)
 FAMILIAR, UNFAMILIAR = np.tile([1, 0.8, 0.6, 0.6, 0.2], (ROWS, 1)), np.tile([1, 0.2, 0, 0.4, 0.2], (ROWS, 1))
+SEVERAL = LabelTree((), multi_label=True, separator="")
 
 
 @pytest.fixture
@@ -164,25 +166,26 @@ def test_the_search_ignores_the_margins_scale_and_takes_sturdier_settings_that_a
 def test_tuned_thresholds_follow_the_scores_and_nearly_match_the_best(scale, generator):
     chances = expit(2 * generator.normal(size=(ROWS, CLASSES)) - 1)
     truth, scores = drawn(generator, chances, True), chances * scale + (1 - scale)
-    thresholds = tune_thresholds(scores, truth, truth.sum(axis=0), balanced=False)
-    best = max(f1_scores(truth, choose(scores, np.full(CLASSES, each), True))[0] for each in np.arange(1, 100) / 100)
-    assert f1_scores(truth, choose(scores, thresholds, True))[0] > best - 0.005
+    thresholds = tune_thresholds(scores, truth, SEVERAL, truth.sum(axis=0), balanced=False)
+    best = max(f1_scores(truth, choose(scores, np.full(CLASSES, each), SEVERAL))[0] for each in np.arange(1, 100) / 100)
+    assert f1_scores(truth, choose(scores, thresholds, SEVERAL))[0] > best - 0.005
     assert thresholds.mean() == pytest.approx(0.38 * scale + 1 - scale, abs=0.07)
 
 
 def test_thresholds_fall_with_rarity_and_further_when_balanced(generator):
     chances = expit(1.5 * generator.normal(size=(ROWS, CLASSES)) - 1.5 * np.arange(CLASSES))
     truth = drawn(generator, chances, True)
-    plain, balanced = (tune_thresholds(chances, truth, truth.sum(axis=0), each) for each in (False, True))
+    plain, balanced = (tune_thresholds(chances, truth, SEVERAL, truth.sum(axis=0), each) for each in (False, True))
     assert (np.diff(balanced) < 0).all() and balanced[-1] < plain[-1]
-    macro = [f1_scores(truth, choose(chances, each, True))[1] for each in (np.full(CLASSES, 0.5), plain, balanced)]
+    macro = [f1_scores(truth, choose(chances, each, SEVERAL))[1] for each in (np.full(CLASSES, 0.5), plain, balanced)]
     assert macro == sorted(macro)
 
 
 def test_every_row_gets_a_label_and_all_that_pass():
     scores, thresholds = np.array([[0.1, 0.08, 0.0], [0.6, 0.3, 0.4]]), np.array([0.5, 0.2, 0.5])
-    assert choose(scores, thresholds, True).tolist() == [[False, True, False], [True, True, False]]
-    assert choose(scores, thresholds, False).tolist() == [[True, False, False]] * 2
+    assert choose(scores, thresholds, SEVERAL).tolist() == [[False, True, False], [True, True, False]]
+    assert choose(scores, thresholds, replace(SEVERAL, multi_label=False)).tolist() == [[True, False, False]] * 2
+    assert choose(scores, thresholds, replace(SEVERAL, allows_none=True)).sum(axis=1).tolist() == [0, 2]
 
 
 @pytest.mark.parametrize(

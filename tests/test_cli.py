@@ -13,6 +13,7 @@ import pytest
 from conftest import COMMAND, CORPUS, glyph, process, read_rows, refused, train, write_rows
 
 import glyphcli
+from glyphcli.settings import DecisionOptions
 
 COMMANDS = "train predict read eval explain check compare render train-cae embed train-clcnn train-vectors train-title "
 COMMANDS += "baseline"
@@ -123,8 +124,12 @@ def test_the_outputs_extension_chooses_the_form(trained):
 
 def test_predict_tells_plain_text_from_a_corpus(trained):
     table = "id\ttext\n007\t雨の予報\n008\t株価\n"
-    assert len(glyph("predict", trained("fast"), stdin=table + "\n").out.splitlines()) == 4
-    lines = glyph("predict", trained("fast"), "--corpus", stdin=table).out.splitlines()
+    assert len(glyph("predict", trained("fast"), "--no-corpus", stdin=table + "\n").out.splitlines()) == 4
+    assert (
+        glyph("predict", trained("fast"), "--corpus", stdin="1,雨の予報\n").out
+        == glyph("predict", trained("fast"), stdin="雨の予報\n").out
+    )
+    lines = glyph("predict", trained("fast"), stdin=table).out.splitlines()
     assert [line.split("\t")[:2] for line in lines] == [["007", "weather"], ["008", "finance"]]
 
 
@@ -138,7 +143,7 @@ def test_new_data_is_read_with_the_training_columns_if_it_has_them():
     unlabelled = write_rows("new.tsv", [(row[1], row[3]) for row in rows], ("memo", "text"))
     assert glyph("predict", model, unlabelled).out == glyph("predict", model, corpus).out
     write_rows(corpus, [*rows, ("x", "雨", "", "y")], ("label", "memo", "topic", "text"))
-    assert "line 482" in refused("eval", model, "--data", corpus)
+    assert "1 unlabelled row, first at line 482" in glyph("eval", model, "--data", corpus).err
 
 
 def test_predict_answers_line_by_line_and_ends_quietly_under_head(trained):
@@ -170,11 +175,15 @@ def test_users_text_stays_text_everywhere():
 
 def test_check_finds_what_will_hurt():
     rows = [(label, text + "【天気速報】" * (label == "weather")) for label, text in read_rows(CORPUS)]
-    rows += [("sports", rows[0][1]), ("sports", "株価が急落し、投資家の売りが為替市場に広がった"), ("Sports", "\ue000")]
+    rows += [
+        ("sports", rows[0][1]),
+        ("sports", "株価が急落し、投資家の売りが為替市場に広がった"),
+        ("Sports.", "\ue000"),
+    ]
     shown = glyph("check", write_rows("corpus.tsv", rows), write_rows("test.tsv", [rows[3], ("new", "雨")])).out
     for finding in (
         "Duplicate rows: 1. Texts with conflicting labels: 1.",
-        "Probably one label: sports, Sports.",
+        "Probably one label: sports, Sports..",
         "also in corpus.tsv: 1 (50.0%)",
         "only test.tsv has: new",
         "U+E000",
@@ -183,3 +192,30 @@ def test_check_finds_what_will_hurt():
         assert finding in shown
     assert re.search(r"482 +sports +finance", shown)
     assert "only one class" in glyph("check", write_rows("one.tsv", [("a", "雨")])).out
+
+
+def test_a_threshold_takes_effect_on_a_model_of_one_label_a_row(trained):
+    lines = glyph("predict", trained("glyph"), "--threshold", 0.9, stdin="明日は雨でしょう\nqz\n").out.splitlines()
+    assert [line.split("\t")[0] for line in lines] == ["weather", ""]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "flag"),
+    [
+        (["predict", "MODEL", "--backoff"], "--backoff"),
+        (["predict", "MODEL", "--group-column", "a"], "--group-column"),
+        (["eval", "MODEL", "--rule", "descend"], "--rule"),
+        (["eval", "MODEL", "--text-column", "a"], "--text-column"),
+        (["eval", "MODEL", "--seed", 1], "--seed"),
+        (["baseline", CORPUS, "--topics", 5], "--topics"),
+        (["train", CORPUS, "--fast", "--resume"], "--resume"),
+    ],
+)
+def test_an_option_that_would_do_nothing_says_so(trained, arguments, flag):
+    said = glyph(*(trained("fast") if each == "MODEL" else each for each in arguments), stdin="雨\n").err
+    assert said.count("does nothing") == said.count(f"{flag} does nothing") == 1
+
+
+def test_python_is_warned_of_an_option_that_does_nothing(trained):
+    with pytest.warns(UserWarning, match="--backoff does nothing"):
+        glyphcli.load(trained("fast")).decide(["雨"], DecisionOptions(backoff=True))

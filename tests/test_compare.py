@@ -11,6 +11,7 @@ from conftest import CORPUS, ROOT, SAMPLES, TOPICS, glyph, read_rows, refused, w
 from distributed import LocalCluster
 from PIL import Image
 
+from glyphcli.artifacts import load_artifact
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.experiments import plan
 
@@ -81,7 +82,8 @@ def test_fine_tuning_from_a_corpus_and_vectors_that_leak():
         f"methods: [{{method: title, epochs: 2, fine-tune: {SAMPLES / 'topics-coarse.tsv'}}}]\n"
     )
     assert glyph("compare", "titles.yaml", "--report", "json").json[0]["level_1_micro_f1"] > 0.2
-    assert len(list(Path("artifacts/runs").glob("*.pt"))) == 1
+    coarse = [load_artifact(path).meta["origin"]["training_rows"] for path in Path("artifacts/runs").glob("*.pt")]
+    assert sorted(coarse) == [239, 240]  # one coarse row is a near copy of a fine one
     glyph("train-vectors", TOPICS, "--dim", 8, "--epochs", 1, "-o", "vectors.npz")
     Path("titles.yaml").write_text(f"corpora: {TOPICS}\nmethods: [{{method: title, vectors: vectors.npz}}]\n")
     assert "which the folds test on" in refused("compare", "titles.yaml")

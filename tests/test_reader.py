@@ -13,8 +13,8 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl.styles.cell_style import StyleArray
 
-from glyphcli import console
 from glyphcli.corpus.files import source
 from glyphcli.corpus.files.loading import read_corpus, read_lines, stream_texts
 from glyphcli.corpus.options import ReadOptions
@@ -35,23 +35,6 @@ def lines(template, rows=ROWS):
 BODY = lines("{}\t{}")
 CLEAN = "label\ttext\n" + BODY
 JSONL = lines('{{"text": "{1}", "label": "{0}"}}')
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="corpus.tsv"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-@pytest.fixture
-def notes(capsys, monkeypatch):
-    monkeypatch.setattr(console, "_verbose", True)
-    return lambda: capsys.readouterr().err
 
 
 def pairs(corpus):
@@ -78,6 +61,7 @@ SAVED = {
     "doubled CR": (CLEAN.replace("\n", "\r\r\n"), ""),
     "bare CR": (CLEAN.replace("\n", "\r"), ""),
     "gzip": (gzip.compress(CLEAN.encode()), ""),
+    "ISO-2022-JP": (CLEAN.encode("iso2022_jp"), "iso2022_jp"),
     "CP932": (CLEAN.encode("cp932"), "cp932"),
     "UTF-16": (CLEAN.encode("utf-16"), "utf-16"),
     "Japanese header": ("本文,カテゴリ\n" + lines("{1},{0}"), ""),
@@ -102,6 +86,8 @@ SAVED = {
     "JSON Lines": (JSONL, ""),
     "JSON Lines with a comment": ("# exported\n" + JSONL, "1 comment line"),
     "JSON array": ("[\n" + ",\n".join(JSONL.splitlines()) + "]", ""),
+    "JSON rows under a key": ('{\n"count": 4,\n"results": [' + ",\n".join(JSONL.splitlines()) + "]}", ""),
+    "the same on one line": ('{"title": "一覧", "data": [' + ",".join(JSONL.splitlines()) + "]}", ""),
     "fastText": (lines("__label__{} {}"), ""),
     "workbook": (workbook([["一覧"], [], ["ラベル", "本文"], *ROWS]), "1 title line"),
 }
@@ -182,6 +168,10 @@ def test_columns_can_be_named_or_numbered(save):
         "2024/1/13",
         "2024/1/13 0:00",
         "２０２４年１月１３日",
+        "2024년 1월 13일",
+        "2024. 1. 13.",
+        "2024年1月13日 0時00分",
+        "Jan 13, 2024",
         "13.01.2024",
         "1/13/2024 12:00 AM",
         "2024-01-13T09:00:00+09:00",
@@ -190,6 +180,88 @@ def test_columns_can_be_named_or_numbered(save):
 def test_dates(save, cell):
     corpus = read_corpus(save(f"label\ttext\tat\na\t一\t{cell}\n"), ReadOptions(time_column="at"))
     assert corpus.times == [datetime(2024, 1, 13, tzinfo=UTC).timestamp()]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024.1", "2024.9", "2024.10", "2024.12"],
+        ["2024.25", "2024.5", "2024.75"],
+        ["9", "10", "1e3"],
+        ["2024年9月", "2024/10"],
+    ],
+)
+def test_times_keep_their_order(save, cells):
+    times = read_corpus(save("label\ttext\tat\n" + "".join(f"a\t一\t{cell}\n" for cell in cells)), TIMED).times
+    assert times == sorted(set(times))
+
+
+@pytest.mark.parametrize(
+    ("template", "options"),
+    [
+        ("{1}|{0}", ReadOptions(delimiter="|")),
+        ("{n}_!_{}_!_{}_!_", ReadOptions(delimiter="_!_")),
+        ("{} {}", ReadOptions(delimiter=" ")),
+        ("{}\t{}", ReadOptions(delimiter="\\t")),
+    ],
+)
+def test_a_delimiter_can_be_named(save, template, options):
+    assert pairs(read_corpus(save(lines(template)), options)) == ROWS
+
+
+def test_a_header_can_be_denied_or_affirmed(save):
+    assert pairs(read_corpus(save("review\t内容\n" + BODY), ReadOptions(header=False))) == [("review", "内容"), *ROWS]
+    assert pairs(read_corpus(save("何の話か\tその話の中身はこちら\n" + BODY), ReadOptions(header=True))) == ROWS
+
+
+def test_big5_is_windows_own_and_never_passes_for_another(save):
+    text = "label\ttext\n" + "財經\t這家公司發表了新的手機產品‧價格很合理\n" * 50
+    assert read_corpus(save(text.encode("cp950"))).texts[0].endswith("‧價格很合理")
+    with pytest.raises(GlyphError, match="--encoding"):
+        read_corpus(path := save(f"{text}財經\t價格是€100\n".encode("cp950")))
+    assert read_corpus(path, ReadOptions(encoding="cp950")).texts[-1] == "價格是€100"
+
+
+def test_a_folders_short_files_are_judged_with_the_others(save, tmp_path):
+    texts = [*(text for _, text in ROWS), "雨", "鬱", "晴れ"]
+    for nth, text in enumerate(texts):
+        save(text.encode("utf-8" if nth == 0 else "cp932"), f"c/a/{nth}.txt")
+    assert read_corpus(tmp_path / "c").texts == texts
+
+
+def test_excels_oddities(save, notes):
+    def change(book):
+        book.active.merge_cells("A1:C1")
+        book.active.merge_cells("A3:A4")
+        for cell in book.active["C"][2:]:
+            cell._style = StyleArray([0, 0, 0, 31, 0, 0, 0, 0, 0])  # 2023年3月15日
+
+    rows = [["一覧"], ["label", "text", "at"], ["a", "一_x000D_\n二", 45_000], [None, "三", 45_001]]
+    rows += [["#DIV/0!", "四", 45_002], ["b_x000D_", "#N/A", 45_003]]
+    corpus = read_corpus(save(workbook(rows, change)), TIMED)
+    assert pairs(corpus) == [("a", "一\n二"), ("a", "三"), ("b", "")]
+    assert corpus.times[0] == datetime(2023, 3, 15, tzinfo=UTC).timestamp()
+    assert "1 unlabelled row, first at row 5" in notes()
+
+
+def test_parquet_converts_only_the_columns_that_are_used(save):
+    labels, texts = zip(*ROWS, strict=True)
+    odd = {"at": pa.array([1, 2, 3, 4], pa.timestamp("ns")), "day": pa.array([2**31 - 1] * 4, pa.date32())}
+    pq.write_table(pa.table({"label": labels, "text": texts} | odd), path := save(b""))
+    assert pairs(read_corpus(path, TIMED)) == ROWS
+
+
+def test_a_folder_of_parquet_parts_under_any_names(save, tmp_path):
+    names = ["label=a/part.2.pq", "label=a/part.10.PARQUET", "label=b%2Fc/000000_0", "label=b%2Fc/_temporary/0.parquet"]
+    for name, (_, text) in zip(names, ROWS, strict=True):
+        pq.write_table(pa.table({"text": [text]}), save(b"", f"set/{name}"))
+    save("", "set/_SUCCESS"), save("説明", "set/README.md")
+    expected = [("a", ROWS[0][1]), ("a", ROWS[1][1]), ("b/c", ROWS[2][1])]
+    assert pairs(read_corpus(tmp_path / "set")) == expected
+    assert streamed(tmp_path / "set") == [text for _, text in expected]
+    save("cut", "set/label=a/part.3.pq")
+    with pytest.raises(GlyphError, match=r"part\.3\.pq is a damaged"):
+        streamed(tmp_path / "set")
 
 
 def test_workbook_cells_read_as_shown(save, notes):
@@ -263,6 +335,9 @@ REFUSED = {
     "nested too deeply": ('{"text": ' + "[" * 100_000, None),
     "line 2: not valid utf-8.*--encoding": (CLEAN.encode("cp932"), ReadOptions(encoding="utf-8")),
     "line 6: not valid utf-8": (CLEAN.encode() + b"a\t\xff\n" + BODY.encode(), None),
+    "encoding is unclear.*--encoding": (CLEAN.encode("cp932") * 9 + b"a\t\x93\n" + BODY.encode("cp932"), None),
+    "rows under several keys: train, test": ('{"train": [{"text": "a"}], "test": [{"text": "b"}]}', None),
+    "only one column.*--delimiter": (lines("{}_!_{}"), None),
     "damaged gzip": (gzip.compress(CLEAN.encode())[:-12], None),
     "damaged Parquet": (b"PAR1\x15\0\0", None),
     "no readable .xlsx": (workbook(ROWS)[:-50], None),

@@ -56,7 +56,9 @@ def models(tmp_path_factory):
             for first in openings
             for second in openings
         ]
-        paths[language] = train("fast", write_rows(folder / f"{language}.tsv", rows), folder / f"{language}.npz")
+        paths[language] = train(
+            "fast", write_rows(folder / f"{language}.tsv", rows), folder / f"{language}.npz", "--holdout", 0
+        )
     return paths
 
 

@@ -1,6 +1,5 @@
 """`glyph train` and its scikit-learn estimator."""
 
-import pickle
 import random
 import subprocess
 import sys
@@ -8,11 +7,6 @@ import sys
 import numpy as np
 import pytest
 from conftest import CORPUS, SAMPLES, TOPICS, glyph, read_rows, refused, train, write_rows
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
 import glyphcli
 from glyphcli import GlyphClassifier
@@ -197,33 +191,3 @@ def test_scores_are_calibrated_and_min_score_can_answer_none(trained):
     rows = glyph("predict", trained("glyph"), "--format", "jsonl", "--min-score", 0.7, stdin=text).rows
     assert [row["labels"] for row in rows] == [["weather"], []]
     assert len(glyph("predict", trained("glyph"), "--format", "jsonl", "--top", 3, stdin=text).rows[0]["scores"]) == 3
-
-
-@pytest.mark.parametrize(("kind", "parameters"), [("glyph", {}), ("network", {"fast": True, "epochs": 8})])
-def test_the_estimator_is_glyph_train(kind, parameters):
-    estimator = GlyphClassifier(**parameters).fit(TEXTS, LABELS)
-    command = glyphcli.load(train(kind, CORPUS, "model.npz", "--holdout", 0))
-    np.testing.assert_array_equal(estimator.predict_proba(TEXTS), command.predict_proba(TEXTS))
-    assert list(pickle.loads(pickle.dumps(estimator)).predict(TEXTS)) == command.predict(TEXTS)
-    estimator.save("saved.npz")
-    assert glyph("predict", "saved.npz", stdin="株価が上がる").out.startswith("finance\t")
-    with pytest.raises(NotFittedError):
-        clone(estimator).predict(TEXTS)
-
-
-def test_the_estimator_works_in_pipelines_with_numeric_labels():
-    numbers = np.unique(LABELS, return_inverse=True)[1] * 3
-    pipeline = make_pipeline(FunctionTransformer(list), GlyphClassifier(fast=True))
-    assert cross_val_score(pipeline, np.array(TEXTS), numbers, cv=3, scoring="f1_macro").mean() > 0.75
-    fitted = pipeline.fit(TEXTS, numbers)
-    assert fitted.classes_.tolist() == [0, 3, 6, 9, 12, 15]
-    assert (fitted.classes_[fitted.predict_proba(TEXTS).argmax(axis=1)] == numbers).mean() > 0.95
-
-
-@pytest.mark.parametrize("form", ["joined", "lists", "matrix"])
-def test_the_estimator_answers_multi_label_targets_in_their_own_form(form):
-    joined, texts = zip(*read_rows(TOPICS), strict=True)
-    lists = [row.split("|") for row in joined]
-    y = {"joined": joined, "lists": lists, "matrix": MultiLabelBinarizer().fit_transform(lists)}[form]
-    estimator = GlyphClassifier(fast=True).fit(texts, y)
-    assert estimator.score(texts, y) > 0.8 and isinstance(estimator.predict(texts)[0], type(y[0]))

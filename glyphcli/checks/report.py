@@ -75,8 +75,8 @@ def _duplicates(corpus: Corpus, prints: np.ndarray) -> Table:
         for rows in conflicts[:_SHOWN]
     ]
     near = len(counts) - len(np.unique(families_of(corpus.texts, prints)))
-    summary = f"Duplicate rows: {len(corpus) - len(counts):,}. Near copies: {near:,}. "
-    summary += f"Texts with conflicting labels: {len(conflicts):,}."
+    summary = f"Duplicate rows: {len(corpus) - len(counts):,}. Texts with conflicting labels: {len(conflicts):,}. "
+    summary += f"Near copies: {near:,}."
     return Table("Duplicates", ["rows", "labels", "text"], shown, 3, summary)
 
 

@@ -37,8 +37,10 @@ def answers_in(y: Any) -> Answers:
     several = any(isinstance(row, _SEVERAL) for row in y)
     rows = [list(row) if isinstance(row, _SEVERAL) else _separated(row) for row in y]
     for nth, row in enumerate(rows):
-        require(not any(map(_is_missing, row)), f"Text {nth} has no label (NaN or blank). Label it, or leave it out.")
-        require(not any(isinstance(each, _SEVERAL | dict) for each in row), f"Text {nth} has a structure for a label.")
+        if any(isinstance(each, _SEVERAL | dict) for each in row):
+            raise GlyphError(f"Text {nth} has a structure for a label. Give a label, or a flat list of them.")
+        if any(map(_is_missing, row)):
+            raise GlyphError(f"Text {nth} has no label (it is blank or NaN). Label it, or leave it out.")
     values = {label for row in rows for label in row}
     if several and not any(isinstance(value, str) for value in values) and _is_matrix(y, rows):
         return _matrix(rows, values)
@@ -76,9 +78,7 @@ def _separated(label: Any) -> list[Any]:
 
 
 def _is_missing(label: Any) -> bool:
-    """pandas' NA is equal to itself neither truly nor falsely."""
-    return (
-        not label.strip()
-        if isinstance(label, str)
-        else label is None or str(label == label) == "False" or str(label) == "<NA>"
-    )
+    try:
+        return not label.strip() if isinstance(label, str) else label is None or bool(label != label)
+    except TypeError:  # pandas' NA is neither equal nor unequal to itself
+        return True

@@ -11,9 +11,9 @@ from glyphcli.text.batches import in_batches
 from glyphcli.text.normalising import CODE_POINTS, code_points
 from glyphcli.text.ragged import Ragged, distinct
 
-# The share of their shingles that near copies have in common. Chosen on validation rows: lower, and rows that are
-# merely alike are held apart, so that held-out scores fall below those of fresh rows.
-LEAST_LIKENESS = 0.4
+# The share of their shingles that near copies have in common. Chosen on validation rows: it finds copies with a tenth
+# of their characters edited, and parts so few rows that are merely alike that held-out scores fall by under a point.
+_LEAST_LIKENESS = 0.4
 # A byte is kept of each hash, and three of each four are a band: texts that agree in any band are compared.
 _HASHES = 128
 _COMMON_SHARE, _FEWEST_COMMON = 0.25, 20
@@ -33,7 +33,7 @@ def first_copies(texts: list[str]) -> np.ndarray:
     signed = thread_map(lambda batch: _signatures(batch.values, batch.offsets, is_common, factors), batches)
     signatures = np.concatenate([np.zeros((0, _HASHES), np.uint8), *signed])
     bands = np.ascontiguousarray(signatures.view(np.uint32).T) << np.uint32(8)
-    return _linked(signatures, bands, round(LEAST_LIKENESS * _HASHES))
+    return _linked(signatures, bands, round(_LEAST_LIKENESS * _HASHES))
 
 
 def _shingled(texts: list[str]) -> Ragged:

@@ -51,7 +51,9 @@ class Grid:
         self.records = chain(self.sample, self.records)
 
     def only(self, columns: set[int]) -> Iterator[Record]:
-        return self.reread(columns) if self.reread else self.records
+        if self.reread:
+            self.records = self.reread(columns)
+        return self.records
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 
 from glyphcli.corpus.corpus import Labels
 from glyphcli.corpus.labels import structures
-from glyphcli.corpus.labels.structures import Named, Scored
 from glyphcli.corpus.labels.paths import deepest
+from glyphcli.corpus.labels.structures import Named, Scored
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 

@@ -17,12 +17,15 @@ _Path = tuple[str, ...]
 
 
 def with_one_spelling(corpus: Corpus, known: Collection[str]) -> Corpus:
-    """Each label as a model's `known` classes spell it, or else in its shortest spelling, and then its commonest."""
+    """Each label as a model's `known` classes spell it, or else the shortest way, the commonest, the first."""
     separator, rows = corpus.options.level_separator, Counter(corpus.labels)
     fold = _composed if corpus.options.exact_labels else _folded
     counts: Counter[str] = Counter()
     for row, count in rows.items():
         counts.update(dict.fromkeys(row, count))
+    uses: Counter[str] = Counter()
+    for label, count in counts.items():
+        uses[_composed(label)] += count
     levels = {label: label.split(separator) if separator else [label] for label in [*known, *counts]}
 
     def nodes(label: str) -> list[_Path]:
@@ -30,7 +33,7 @@ def with_one_spelling(corpus: Corpus, known: Collection[str]) -> Corpus:
         return [folded[: depth + 1] for depth in range(len(folded))]
 
     spellings: dict[_Path, str] = {}
-    for label in [*known, *sorted(counts, key=lambda label: (len(label), -counts[label], label))]:
+    for label in [*known, *sorted(counts, key=lambda label: (len(_composed(label)), -uses[_composed(label)]))]:
         spellings |= {
             node: level for node, level in zip(nodes(label), levels[label], strict=True) if node not in spellings
         }

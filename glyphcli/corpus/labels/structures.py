@@ -17,7 +17,7 @@ Scored = dict[str, str]
 
 BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
 # Brackets alone prove nothing: `[PR]` may be a class.
-EVIDENT = re.compile(r"""[\[{].*['",].*[\]}]|\[[-\d.\s]*\]|\((['"]|\d+,).*\)""", re.DOTALL)
+EVIDENT = re.compile(r"""[\[{].*['",].*[\]}]|\[[-\d.\s]*\]|\{\}|\[[\[{].*|\((['"]|\d+,).*\)""", re.DOTALL)
 # Label Studio keeps the chosen labels under these keys.
 _WRAPPERS = ("result", "value", "choices")
 _NUMPY_SCALAR = re.compile(r"np\.\w+(?=\()")
