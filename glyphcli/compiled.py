@@ -61,17 +61,13 @@ class _InnerKernel(Kernel):
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
+    """Spread it with `thread_map`. numba's `parallel` obeys no limit, and is not safe with threads or forks."""
     return Kernel(function)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Kernel:
     """For a hot loop's helper, which allocates nothing: counting references to its arrays would dominate."""
     return _InnerKernel(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-def parallel_kernel(function: Callable[..., Any]) -> Kernel:
-    """For training beside torch, whose waiting threads would starve a pool of our own."""
-    return Kernel(function, parallel=True)
 
 
 @contextmanager
@@ -101,10 +97,21 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None 
     if workers < 2 or getattr(_state, "interpreted", False):
         return [function(item) for item in items]
     # The caller works too, from the far end. If it only waited, a short job's new threads might share one core.
-    pool = ThreadPoolExecutor(workers - 1)
-    try:
+    with kept_threads(workers) as pool:
         futures = [pool.submit(function, item) for item in items]
         own = {nth: function(items[nth]) for nth in reversed(range(len(items))) if futures[nth].cancel()}
         return [own[nth] if nth in own else future.result() for nth, future in enumerate(futures)]
+
+
+@contextmanager
+def kept_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """Every `thread_map` inside shares these workers, the caller among them. None outlives the block."""
+    if pool := getattr(_state, "pool", None):
+        yield pool
+        return
+    _state.pool = pool = ThreadPoolExecutor(max(workers - 1, 1))
+    try:
+        yield pool
     finally:
+        _state.pool = None
         pool.shutdown(cancel_futures=True)

@@ -57,7 +57,7 @@ def apply_common(quiet: bool, threads: int | None) -> None:
         console.set_verbose(False)
     if threads:
         # The libraries read these when they are imported, which is later.
-        for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
+        for library in ("OMP", "MKL", "OPENBLAS"):
             os.environ[f"{library}_NUM_THREADS"] = str(min(threads, os.cpu_count() or 1))
 
 

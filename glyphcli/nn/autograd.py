@@ -1,13 +1,15 @@
 """`kernels.pool_window` as a torch operation, and the same operation in plain torch for GPUs."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
 import torch
-from numba import prange
 from torch.nn import functional
 
-from glyphcli.compiled import parallel_kernel
+from glyphcli.compiled import kernel, thread_map
 from glyphcli.nn.kernels import TAPS, pool_window
 
 # Gradients are summed in this many fixed parts, so that the result does not depend on the threads.
@@ -50,40 +52,54 @@ class _ConvMax(torch.autograd.Function):
     ) -> torch.Tensor:
         best = torch.empty(len(offsets) - 1, weight.shape[1])
         winners = torch.zeros(best.shape, dtype=torch.int32)
-        arrays = _arrays(ids, offsets, best, winners)
         for first in range(0, weight.shape[1], _TILE):
             table = vectors @ weight[:, first : first + _TILE].flatten(0, 1).T
-            _forward(table.numpy().reshape(len(vectors), TAPS, -1), first, *arrays)
+            table = table.view(len(vectors), TAPS, -1)
+            _run(_shares(partial(_forward, first), table, ids, offsets, best, winners))
         ctx.save_for_backward(vectors, weight, ids, offsets, winners)
         return best
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         vectors, weight, *positions = ctx.saved_tensors
-        shared = _arrays(gradient.contiguous(), *positions)
+        shared = gradient.contiguous(), *positions
         to_weight = torch.zeros_like(weight)
-        _weight_gradient(*shared, *_arrays(vectors, to_weight))
+        jobs = _shares(_weight_gradient, *shared, vectors, to_weight)
         if not ctx.needs_input_grad[0]:
+            _run(jobs)
             return None, to_weight, None, None
         to_vectors = torch.zeros(_PARTS, *vectors.shape)
-        _vector_gradient(*shared, *_arrays(weight, to_vectors))
+        _run(jobs + _shares(_vector_gradient, *shared, weight, to_vectors, parts=_PARTS))
         return to_vectors.sum(dim=0), to_weight, None, None
 
 
-def _arrays(*tensors: torch.Tensor) -> list[np.ndarray]:
-    return [tensor.detach().numpy() for tensor in tensors]
+def _shares(work: Callable[..., None], *tensors: torch.Tensor, parts: int | None = None) -> list[Callable[[], None]]:
+    """`work(*arrays, part, parts)` for each part; by default, there is one for each of torch's threads."""
+    arrays, parts = [tensor.detach().numpy() for tensor in tensors], parts or torch.get_num_threads()
+    return [partial(work, *arrays, part, parts) for part in range(parts)]
 
 
-@parallel_kernel
+def _run(jobs: list[Callable[[], None]]) -> None:
+    thread_map(call, jobs, most=torch.get_num_threads())
+
+
+@kernel
 def _forward(
-    table: np.ndarray, first: int, ids: np.ndarray, offsets: np.ndarray, best: np.ndarray, winners: np.ndarray
+    first: int,
+    table: np.ndarray,
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    best: np.ndarray,
+    winners: np.ndarray,
+    part: int,
+    parts: int,
 ) -> None:
     last = first + table.shape[2]
-    for row in prange(len(best)):
+    for row in range(len(best) * part // parts, len(best) * (part + 1) // parts):
         pool_window(table, ids[offsets[row] : offsets[row + 1]], best[row, first:last], winners[row, first:last])
 
 
-@parallel_kernel
+@kernel
 def _weight_gradient(
     gradient: np.ndarray,
     ids: np.ndarray,
@@ -91,12 +107,14 @@ def _weight_gradient(
     winners: np.ndarray,
     vectors: np.ndarray,
     out: np.ndarray,
+    part: int,
+    parts: int,
 ) -> None:
     rows, filters = gradient.shape
-    for block in prange(-(-filters // _FILTER_BLOCK)):
+    for first in range(part * _FILTER_BLOCK, filters, parts * _FILTER_BLOCK):
         for row in range(rows):
             start, end = offsets[row], offsets[row + 1]
-            for unit in range(block * _FILTER_BLOCK, min((block + 1) * _FILTER_BLOCK, filters)):
+            for unit in range(first, min(first + _FILTER_BLOCK, filters)):
                 slope = gradient[row, unit]
                 if slope == 0:
                     continue
@@ -108,7 +126,7 @@ def _weight_gradient(
                             out[tap, unit, nth] += slope * vectors[token, nth]
 
 
-@parallel_kernel
+@kernel
 def _vector_gradient(
     gradient: np.ndarray,
     ids: np.ndarray,
@@ -116,18 +134,19 @@ def _vector_gradient(
     winners: np.ndarray,
     weight: np.ndarray,
     out: np.ndarray,
+    part: int,
+    parts: int,
 ) -> None:
     rows, filters = gradient.shape
-    for part in prange(_PARTS):
-        for row in range(part, rows, _PARTS):
-            start, end = offsets[row], offsets[row + 1]
-            for unit in range(filters):
-                slope = gradient[row, unit]
-                if slope == 0:
-                    continue
-                for tap in range(TAPS):
-                    position = start + winners[row, unit] + tap - 1
-                    if start <= position < end and ids[position] > 0:
-                        token = ids[position]
-                        for nth in range(weight.shape[2]):
-                            out[part, token, nth] += slope * weight[tap, unit, nth]
+    for row in range(part, rows, parts):
+        start, end = offsets[row], offsets[row + 1]
+        for unit in range(filters):
+            slope = gradient[row, unit]
+            if slope == 0:
+                continue
+            for tap in range(TAPS):
+                position = start + winners[row, unit] + tap - 1
+                if start <= position < end and ids[position] > 0:
+                    token = ids[position]
+                    for nth in range(weight.shape[2]):
+                        out[part, token, nth] += slope * weight[tap, unit, nth]

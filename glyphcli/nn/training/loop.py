@@ -10,6 +10,7 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
+from glyphcli.compiled import kept_threads
 from glyphcli.console import progress
 from glyphcli.errors import GlyphError
 from glyphcli.nn.training.adam import Adam
@@ -36,8 +37,12 @@ def train(
     mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     stride = math.ceil(plan.steps / _CURVE_POINTS)
     module.train()
-    # A later stretch finds its checkpoint by its first weights, so this one must repeat bit for bit.
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True), progress(plan.title, plan.steps) as report:
+    with (
+        # A later stretch finds its checkpoint by its first weights, so this one must repeat bit for bit.
+        torch.backends.cudnn.flags(enabled=True, deterministic=True),
+        kept_threads(torch.get_num_threads()),
+        progress(plan.title, plan.steps) as report,
+    ):
         for step in range(start, plan.steps):
             with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
                 loss = loss_at(step)
