@@ -1,4 +1,4 @@
-"""Kernels: plain Python functions that numba compiles on first use.
+"""Kernels, which are plain Python functions that numba compiles on first use, and the threads that run them.
 
 Loading numba takes longer than classifying a line of text in the interpreter, so a process runs
 its first small inputs uncompiled (see `small_job`). Both ways run the same source.
@@ -6,6 +6,7 @@ its first small inputs uncompiled (see `small_job`). Both ways run the same sour
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -77,7 +78,7 @@ def small_job(share: float) -> Iterator[None]:
     _interpreter_budget -= share
     _state.interpreted = _interpreter_budget > 0
     try:
-        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+        with _predictions.delaying_forks(), np.errstate(over="ignore"):  # hashes wrap around on purpose
             yield
     finally:
         _state.interpreted = False
@@ -115,3 +116,52 @@ def kept_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
     finally:
         _state.pool = None
         pool.shutdown(cancel_futures=True)
+
+
+class _ForkGate:
+    """A fork waits for the other threads inside: its child would find their locks, ours or a library's, held for ever.
+
+    Enter it before taking any lock, and not from `thread_map`'s workers, which their caller covers.
+    """
+
+    def __init__(self) -> None:
+        self._reset()
+        self._inside: dict[int, threading.Lock] = {}
+        _at_fork(before=self._close, after_in_parent=lambda: self._door.release(), after_in_child=self._reset)
+
+    @contextmanager
+    def delaying_forks(self) -> Iterator[None]:
+        thread = threading.get_ident()
+        if thread in self._inside:
+            yield
+            return
+        with (stay := threading.Lock()):
+            try:
+                with self._door:
+                    self._inside[thread] = stay
+                yield
+            finally:
+                self._inside.pop(thread, None)
+
+    def _close(self) -> None:
+        self._door.acquire()
+        for thread, stay in self._inside.copy().items():
+            if thread != threading.get_ident():
+                with stay:
+                    pass
+
+    def _reset(self) -> None:
+        self._door = threading.Lock()
+
+
+def _leave_torch_one_thread() -> None:
+    """OpenMP's threads do not survive a fork, and torch would wait for them. Its own `DataLoader` does the same."""
+    if limit := getattr(sys.modules.get("torch"), "set_num_threads", None):
+        limit(1)
+
+
+_at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows never forks
+_at_fork(after_in_child=_leave_torch_one_thread)
+# A fork closes the later gate first, so that predictions go on while it waits for a long fit.
+_predictions = _ForkGate()
+delaying_forks = _ForkGate().delaying_forks

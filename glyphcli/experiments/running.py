@@ -36,7 +36,7 @@ from glyphcli.settings import AutoencoderSettings, RunOptions
 Result = dict[str, Any]
 # Texts repeat between files by chance; more of a fold than this means the vectors were made from it.
 _MOST_OVERLAP = 0.05
-# A Dask worker may have several threads, which would share torch's one generator.
+# A Dask worker may have several threads, whose runs would share liblinear's one generator, and the clock.
 _one_at_a_time = threading.Lock()
 
 

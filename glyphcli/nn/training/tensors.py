@@ -1,5 +1,6 @@
 """Devices, seeds, and a module's weights as NumPy arrays."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,7 +8,11 @@ import torch
 from torch import nn
 
 from glyphcli.artifacts import Arrays
+from glyphcli.compiled import delaying_forks
 from glyphcli.errors import require
+
+# torch has one generator for all threads, and its layers take no other, so seeded work takes turns.
+_generator_turn = threading.RLock()
 
 
 def pick_device(name: str) -> torch.device:
@@ -21,7 +26,7 @@ def pick_device(name: str) -> torch.device:
 def seeded(seed: int, device: str) -> Iterator[None]:
     """Seed torch without disturbing the caller's generators, or waking a GPU that is not used."""
     gpus = [torch.cuda.current_device()] if pick_device(device).type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
+    with delaying_forks(), _generator_turn, torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
         if gpus:
             torch.cuda.manual_seed(seed)
