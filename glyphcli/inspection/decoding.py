@@ -11,13 +11,13 @@ from glyphcli.evaluation.figures import figure, plain
 from glyphcli.glyphs.images import SIDE, GlyphImages, built_in_glyphs, contact_sheet
 from glyphcli.glyphs.pca import Pca
 from glyphcli.inspection.neighbours import nearest, row_of
-from glyphcli.nn.autoencoder import load_autoencoder
+from glyphcli.nn.autoencoder import autoencoder_of
 
 
 def morph(cae: Path, characters: str, along: tuple[int, int] | None, steps: int, path: Path) -> None:
     """From one character to another or, given one, a grid along two axes of its code."""
     require(len(characters) in (1, 2), "Give one character for a grid, or two to go from one to the other.")
-    model, points, codes = load_autoencoder(cae)
+    model, points, codes = autoencoder_of(load_artifact(cae, "autoencoder"))
     rows = [row_of(points, character) for character in characters]
     if len(rows) == 2:
         grid = np.linspace(codes[rows[0]], codes[rows[1]], steps)
@@ -43,8 +43,9 @@ def morph(cae: Path, characters: str, along: tuple[int, int] | None, steps: int,
 
 def reconstruct(cae: Path, glyphs: Path | None, characters: str, path: Path) -> None:
     """Originals above the autoencoder's and PCA's reconstructions."""
-    model, _, codes = load_autoencoder(cae)
-    recorded = load_artifact(cae).meta.get("origin", {}).get("path")
+    artifact = load_artifact(cae, "autoencoder")
+    model, _, codes = autoencoder_of(artifact)
+    recorded = artifact.meta.get("origin", {}).get("path")
     glyphs = glyphs or (Path(recorded) if recorded else None)
     require(
         glyphs is None or glyphs.exists(),

@@ -16,8 +16,9 @@ def describe(path: Path, artifact: Artifact) -> Table:
     facts: dict[str, Any] = {
         "kind": f"{artifact.kind}: {KINDS[artifact.kind].description}",
         "written by": f"glyph {meta['glyph_version']}, format {meta['format_version']}",
-        "size": f"{path.stat().st_size / 1e6:.2f} MB",
     }
+    if path.is_file():  # a pipe has no size
+        facts["size"] = f"{path.stat().st_size / 1e6:.2f} MB"
     if labels := meta.get("labels"):
         classes = labels["classes"]
         facts["task"] = LabelTree(**labels | {"classes": tuple(classes)}).describe()

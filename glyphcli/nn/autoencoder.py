@@ -7,13 +7,12 @@ positions.
 
 import math
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from glyphcli.artifacts import Artifact, load_artifact, nested, part
+from glyphcli.artifacts import Artifact, nested, part
 from glyphcli.errors import require
 from glyphcli.glyphs.charsets import everyday_weights
 from glyphcli.glyphs.codes import CodeTable
@@ -112,9 +111,8 @@ def train_autoencoder(glyphs: GlyphImages, settings: AutoencoderSettings, run: R
     return Artifact("autoencoder", meta, arrays | {"shapes": shape_features(glyphs.images, weights.numpy())})
 
 
-def load_autoencoder(path: Path) -> tuple[Autoencoder, np.ndarray, np.ndarray]:
+def autoencoder_of(artifact: Artifact) -> tuple[Autoencoder, np.ndarray, np.ndarray]:
     """The network, its characters, and their codes as the decoder takes them."""
-    artifact = load_artifact(path, "autoencoder")
     model = Autoencoder(artifact.meta["settings"]["dim"])
     set_weights(model, part("decoding.weights", artifact.arrays))
     return model.eval(), artifact.arrays["codepoints"], artifact.arrays["decoding.codes"].astype(np.float32)
