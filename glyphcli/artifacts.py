@@ -17,7 +17,7 @@ import numpy as np
 
 from glyphcli import __version__
 from glyphcli.errors import GlyphError, require
-from glyphcli.files import atomic_write
+from glyphcli.files import ZIP_START, atomic_write
 from glyphcli.kinds import KINDS, MODEL_KINDS
 from glyphcli.migrations import migrate
 
@@ -69,8 +69,8 @@ class Artifact:
 
 def load_artifact(path: Path, *kinds: str) -> Artifact:
     """Read an artifact, which must be one of `kinds` if any are given."""
-    with blaming(path):
-        contents = _open(path)
+    with blaming(path), _seekable(path) as file:
+        contents = _contents(file)
         meta = _header(contents)
         kind = meta.pop("kind")
         if kinds and kind in KINDS and kind not in kinds:
@@ -82,10 +82,13 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
-    """The header alone, with its `kind`, or None for a file that is no readable artifact."""
+    """The header alone, with its `kind`, or None for a file that is no readable artifact. A pipe is left unread."""
     try:
         with blaming(path):
-            return _header(_open(path, verify=False))
+            if not path.is_file():
+                return None
+            with path.open("rb") as file:
+                return _header(_contents(file, verify=False))
     except GlyphError:
         return None
 
@@ -97,9 +100,9 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except (GlyphError, MemoryError, ImportError):
         raise
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except Exception as error:  # zip, NumPy and torch each fail in many ways of their own
+        if isinstance(error, OSError) and error.filename:
+            raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
         raise GlyphError(f"{path} is damaged, cut short, or not a file that glyph wrote. Make it again.") from error
 
 
@@ -137,16 +140,29 @@ def _header(contents: Mapping[str, Any]) -> dict[str, Any]:
     return json.loads(meta if isinstance(meta, str) else meta.item())
 
 
-def _open(path: Path, *, verify: bool = True) -> Mapping[str, Any]:
-    with zipfile.ZipFile(path) as archive:
-        if "meta.npy" in archive.namelist():
-            return np.load(path, allow_pickle=False)
-        if verify and archive.testzip():  # torch does not check the archive's checksums
-            raise zipfile.BadZipFile(path)
+def _seekable(path: Path) -> IO[bytes]:
+    """A zip archive is read from its end, so a pipe is taken into memory."""
+    require(not path.is_char_device(), f"{path} is a device. Name a file that glyph wrote.")
+    file = path.open("rb")
+    if file.seekable():
+        return file
+    with file:
+        start = file.read(len(ZIP_START))  # anything else might never end
+        require(start == ZIP_START, f"The pipe {path} brought nothing that glyph wrote. Check what feeds it.")
+        return io.BytesIO(start + file.read())
+
+
+def _contents(file: IO[bytes], *, verify: bool = True) -> Mapping[str, Any]:
+    with zipfile.ZipFile(file) as archive:
+        is_numpy = "meta.npy" in archive.namelist()
+        if not is_numpy and verify and archive.testzip():  # torch does not check the archive's checksums
+            raise zipfile.BadZipFile
+    file.seek(0)
+    if is_numpy:
+        return np.load(file, allow_pickle=False)
     import torch
 
-    with path.open("rb") as file:
-        return torch.load(file, map_location="cpu", weights_only=True)
+    return torch.load(file, map_location="cpu", weights_only=True)
 
 
 def _write_npz(file: IO[bytes], arrays: Arrays, level: int | None) -> None:

@@ -83,12 +83,12 @@ def test_a_stopped_run_spares_the_old_artifact_and_resumes_to_the_same_model(sto
 def test_a_full_disk_leaves_the_old_artifact(command):
     import resource
 
-    Path("model").write_bytes(b"earlier")
+    Path("model.npz").write_bytes(b"earlier")
     result = process(
-        *command, CORPUS, "-o", "model", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20,) * 2)
+        *command, CORPUS, "-o", "model.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20,) * 2)
     )
     assert result.returncode == 2 and b"Cannot write model" in result.stderr
-    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"model": b"earlier"}
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"model.npz": b"earlier"}
 
 
 def test_two_runs_share_a_work_folder():

@@ -10,7 +10,7 @@ from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Wo
 from glyphcli.console import note, printable
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
-from glyphcli.files import check_output
+from glyphcli.files import check_output, is_stream
 from glyphcli.settings import DecisionOptions, Measure
 
 _FORM_HELP = "By default, what -o's extension says, or a table."
@@ -113,7 +113,7 @@ def explain(
     from glyphcli.models.loading import load
 
     form = form_of("json" if json_ else format_, output, "text", "json", "png")
-    check_output(output, [model])
+    check_output(output, [model, Path(text) if text == "-" else None], "picture" if form == "png" else "text")
     if text == "-":
         text = "\n".join(line for lines in read_lines("-") for line in lines)
     result = explanation.explain(load(model), text, label)
@@ -153,9 +153,11 @@ def compare(
     planned = plan.load_experiment(experiment, data_dir, read_options)
     if plot and not planned.has_sweep:
         note("--plot does nothing here, because no option has a list of values.")
-    plot = plot or (output.with_suffix(".png") if output else workdir / f"{experiment.stem}.png")
-    for path in (output, plot if planned.has_sweep else None, workdir / "runs" / "run"):
+    beside = output and str(output) != "-" and not is_stream(output) and output.with_suffix(".png")
+    plot = plot or beside or workdir / f"{experiment.stem}.png"
+    for path in (output, workdir / "runs" / "run"):
         check_output(path, [experiment, *planned.files])
+    check_output(plot if planned.has_sweep else None, [experiment, *planned.files, output], "picture")
     rows = summary.summarise(running.run_all(planned, workdir / "runs", jobs, dask))
     emit(summary.render(rows, form, styled=not output), output)
     if planned.has_sweep:

@@ -49,7 +49,7 @@ def morph(
     """
     cae, output = _decoder(cae, output, workdir), output or workdir / "morph.png"
     form_of(None, output, "png")
-    check_output(output, [cae])
+    check_output(output, [cae], "picture")
     from glyphcli.inspection import decoding
 
     decoding.morph(cae, "".join(characters), axes, steps, output)
@@ -69,7 +69,7 @@ def reconstruct(
     """
     cae, output = _decoder(cae, output, workdir), output or workdir / "reconstruct.png"
     form_of(None, output, "png")
-    check_output(output, [cae, glyphs])
+    check_output(output, [cae, glyphs], "picture")
     require(len(characters) <= 100, "Give at most 100 characters.")
     from glyphcli.inspection import decoding
 
@@ -91,11 +91,12 @@ def filters(
     from glyphcli.inspection.filters import inspect_filters
 
     form = form_of(None, output, "table", "markdown", "png")
-    check_output(output, [model, data])
+    check_output(output, [model, data], "picture" if form == "png" else "text")
     found = inspect_filters(model, data, read_options, top)
     if output and form == "png":
         found.save_picture(output)
     else:
+        check_output(output, [found.corpus])
         emit_tables(found.tables(), form, output)
 
 
@@ -116,8 +117,8 @@ def model(
     form_of(None, plot, "png")
     if form == "png":
         plot, output = output, None
-    for path in (output, plot):
-        check_output(path, artifacts)
+    check_output(output, artifacts)
+    check_output(plot, [*artifacts, output], "picture")
     loaded = {path: load_artifact(path) for path in artifacts}
     curves = {str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")}
     require(curves or not plot, "None of these has a learning curve; only networks do. Leave the picture out.")
@@ -129,9 +130,9 @@ def model(
 
 
 def _decoder(cae: Path | None, output: Path | None, workdir: Path) -> Path:
-    from glyphcli.cli.workdir import Step
+    from glyphcli.cli.workdir import newest
 
-    found = cae or Step(output, workdir, []).previous("autoencoder")
+    found = cae or (None if output else newest(workdir, "autoencoder"))
     if found is None:
         raise GlyphError(
             "This picture needs a decoder, which the built-in codes lack. "

@@ -46,7 +46,7 @@ def render(
     step = Step(output, workdir, inputs)
     if sheet:
         form_of(None, sheet, "png")
-        check_output(sheet, [*inputs, output])
+        check_output(sheet, [*inputs, output], "picture")
     covered = set().union(*(face.coverage for face in faces))
     glyphs, missing = images.render(charsets.choose(sets, covered, read_options), faces)
     require(len(glyphs.images), "The fonts have none of these characters. Add another --font.")
@@ -82,7 +82,7 @@ def train_cae(
 
     step = Step(output, workdir, [glyphs])
     if table:
-        check_output(table, [glyphs, output])
+        check_output(table, [glyphs, output], "artifact")
     glyphs = glyphs or step.previous("glyphs")
     note(f"Using the glyphs in {glyphs}." if glyphs else "Using the built-in glyphs: the JIS set in IPAex Gothic.")
     images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])

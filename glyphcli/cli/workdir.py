@@ -1,5 +1,6 @@
 """Where a step's artifact goes, and where its left-out inputs come from."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Sequence
@@ -11,8 +12,7 @@ from filelock import FileLock
 
 from glyphcli.artifacts import Artifact, read_header
 from glyphcli.console import note
-from glyphcli.errors import require
-from glyphcli.files import check_output, value_digest
+from glyphcli.files import check_output, is_stream, value_digest
 from glyphcli.kinds import KINDS
 from glyphcli.options import Options
 from glyphcli.settings import RunOptions
@@ -26,30 +26,29 @@ class Step:
     def __init__(self, output: Path | None, workdir: Path, inputs: Iterable[Path | None]) -> None:
         self._output, self.workdir = output, workdir
         self._checkpoints: Path | None = None
-        require(str(output) != "-", "An artifact cannot go to standard output. Give -o a file name.")
-        check_output(output or workdir / "artifact", inputs)
+        check_output(output or workdir / "artifact", inputs, "artifact")
 
     def previous(self, kind: str) -> Path | None:
         """The newest artifact of `kind` in the work folder. With -o there is none: Make could not see it."""
-        found = [] if self._output else artifacts_in(self.workdir, kind)
-        return max(found, key=lambda path: path.stat().st_mtime_ns, default=None)
+        return None if self._output else newest(self.workdir, kind)
 
     def with_checkpoints(self, run: RunOptions, *identity: object) -> RunOptions:
         """`run` with a checkpoint folder that only a run of the same `identity` will find."""
-        folder = self._output.parent if self._output and not self._output.is_char_device() else self.workdir
+        folder = self._output.parent if self._output and not is_stream(self._output) else self.workdir
         self._checkpoints = (run.checkpoints or folder) / f".glyph-checkpoints-{_digest((self._output, identity))}"
         if run.resume and not self._checkpoints.exists():
             note("No checkpoint of this corpus and these settings was found, so training starts afresh.")
         return replace(run, checkpoints=self._checkpoints)
 
     def save(self, artifact: Artifact, name: str) -> Path:
-        """Write to -o, or else into the work folder under `name`, sparing another corpus's artifact."""
+        """Write to -o, or else into the work folder under `name`, sparing a read-only or another corpus's artifact."""
         path = self._output
         if path is None:
             suffix = KINDS[artifact.kind].suffix
             path = self.workdir / f"{name}{suffix}"
             with FileLock(self.workdir / ".lock"):
-                if path.exists() and _source(read_header(path) or {}) not in (None, _source(artifact.meta)):
+                is_foreign = _source(read_header(path) or {}) not in (None, _source(artifact.meta))
+                if is_foreign or (path.exists() and not os.access(path, os.W_OK)):
                     path = self.workdir / f"{name}.{_digest(_source(artifact.meta))}{suffix}"
                 artifact.save(path)
         else:
@@ -58,6 +57,10 @@ class Step:
             shutil.rmtree(self._checkpoints, ignore_errors=True)
         note(f"Wrote {path}")
         return path
+
+
+def newest(workdir: Path, kind: str) -> Path | None:
+    return max(artifacts_in(workdir, kind), key=lambda path: path.stat().st_mtime_ns, default=None)
 
 
 def artifacts_in(workdir: Path, *kinds: str) -> list[Path]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require, suggest
+from glyphcli.files import check_rereadable
 from glyphcli.kinds import MODEL_KINDS, ModelKind
 from glyphcli.options import Options, option, read_yaml
 from glyphcli.settings import AutoencoderSettings, ClassifierSettings, DecisionOptions
@@ -88,6 +89,7 @@ class _Folders:
         """A path that begins with ./ is beside the experiment file, even under --data-dir."""
         path = (self.experiment if str(name).startswith("./") else self.data) / Path(str(name)).expanduser()
         require(path.exists(), f"There is no file {path}. Check the path, or give --data-dir.")
+        check_rereadable(path)
         return path.resolve()
 
 

@@ -35,6 +35,7 @@ class Filters:
     strongest: list[tuple[int, str, list[str]]]
     # Each script's share of all filters' nearest characters, and of the corpus.
     shares: dict[str, tuple[float, float]]
+    corpus: Path
 
     def tables(self) -> list[Table]:
         rows = [[str(number), nearest, "  ".join(phrases)] for number, nearest, phrases in self.strongest]
@@ -93,7 +94,7 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
         for number, row in zip(strongest, excitement, strict=True)
     ]
     of_filters, of_corpus = _script_shares(nearest), _script_shares(sample)
-    return Filters(listed, {script: (of_filters[script], of_corpus[script]) for script in of_filters})
+    return Filters(listed, {script: (of_filters[script], of_corpus[script]) for script in of_filters}, source)
 
 
 def _first_layer(artifact: Artifact) -> np.ndarray:
