@@ -21,12 +21,14 @@ def set_verbose(verbose: bool | None) -> None:
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    before = _verbose
-    set_verbose(False)
+    """Only the CLI is ever verbose, so a program's threads never race here."""
+    if before := _verbose:
+        set_verbose(False)
     try:
         yield
     finally:
-        set_verbose(before)
+        if before:
+            set_verbose(True)
 
 
 def printable(text: str) -> str:

@@ -10,6 +10,7 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from glyphcli.compiled import delaying_forks
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
@@ -53,6 +54,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.seed = seed
 
+    @delaying_forks()
     def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
         """A row of weight 0 is left out. Otherwise only the weights' ratios matter."""
         texts, answers = as_texts(X), answers_in(y)

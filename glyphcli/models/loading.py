@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from glyphcli.artifacts import Artifact, blaming, load_artifact, read_header
+from glyphcli.compiled import delaying_forks
 from glyphcli.corpus.files.formats import TABLE_NAME
 from glyphcli.errors import GlyphError
 from glyphcli.kinds import MODEL_KINDS
 from glyphcli.models.base import Model
 
 
+@delaying_forks()
 def load(path: str | Path) -> Model:
     """The model saved at `path`. No code from the file is ever run."""
     if TABLE_NAME.search(str(path)) and Path(path).is_file() and not read_header(Path(path)):
