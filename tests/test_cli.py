@@ -183,7 +183,7 @@ def test_check_finds_what_will_hurt():
     shown = glyph("check", write_rows("corpus.tsv", rows), write_rows("test.tsv", [rows[3], ("new", "雨")])).out
     for finding in (
         "Duplicate rows: 1. Texts with conflicting labels: 1.",
-        "Probably one label: sports, Sports..",
+        "'Sports.' as 'sports'",
         "also in corpus.tsv: 1 (50.0%)",
         "only test.tsv has: new",
         "U+E000",

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import COMMAND, CORPUS, glyph, read_rows, refused, write_rows
@@ -126,5 +127,5 @@ def test_vectors_from_a_corpus_named_txt_see_neither_labels_nor_held_out_rows(sa
     glyph("train-vectors", save(content, "rows.txt"), "--tokenizer", "space", "--dim", 8, "--epochs", 1, "-o", "v.npz")
     glyph("baseline", "rows.txt", "-o", "m.npz")
     held = read_corpus("rows.txt").take(glyphcli.load("m.npz").artifact.arrays["held_out"]).texts
-    words = json.loads(load_artifact("v.npz").arrays["words"].tobytes())
+    words = json.loads(load_artifact(Path("v.npz")).arrays["words"].tobytes())
     assert held and len(words) > 80 and not set(words) & {*LABELS, *held}

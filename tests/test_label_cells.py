@@ -202,3 +202,10 @@ def test_an_embedded_corpus_keeps_each_rows_labels(save, options):
         "embed", save("\n".join(json.dumps({"label": row, "text": "雨"}) for row in rows)), *options, "-o", "rows.npz"
     )
     assert read_corpus("rows.npz").labels == [("a|b", "c"), ("c",), ()]
+
+
+def test_an_odd_cell_among_columns_of_yes_and_no_is_named(save):
+    rows = "文,0,1\n文,1,NaN\n" * 10
+    assert read_corpus(save(f"text,配送,返金\n{rows}")).labels[:2] == [("返金",), ("配送",)]
+    with pytest.raises(GlyphError, match=r"line 22: .*配送.*not from 0 to 1"):
+        read_corpus(save(f"text,配送,返金\n{rows}合計,10,10\n"))

@@ -13,7 +13,7 @@ from glyphcli.errors import GlyphError
 from glyphcli.glyphs.codes import load_codes
 from glyphcli.tables import Table, percent
 from glyphcli.text.batches import in_batches
-from glyphcli.text.normalising import CODE_POINTS, code_points, normalise
+from glyphcli.text.normalising import CODE_POINTS, code_points
 
 _SHOWN, _CLASSES_SHOWN, _EXCERPT = 10, 100, 40
 _FEW_ROWS = 5
@@ -47,13 +47,9 @@ def _classes(corpus: Corpus) -> Table:
     rows = [
         [label[:100], f"{count:,}", percent(count / len(corpus))] for label, count in counts.most_common(_CLASSES_SHOWN)
     ]
-    spellings = defaultdict(list)
-    for label in counts:
-        spellings[normalise(label, "nfkc", lower=True).rstrip(".。")].append(label)
     notes = [f"{len(counts) - len(rows):,} more are not shown."] * (len(counts) > len(rows))
     if rare := sum(count < _FEW_ROWS for count in counts.values()):
         notes.append(f"Labels with fewer than {_FEW_ROWS} rows, too few to learn well: {rare:,}.")
-    notes += [f"Probably one label: {', '.join(same)}." for same in spellings.values() if len(same) > 1][:_SHOWN]
     for mark, flag in (("、", "label"), (",", "label"), (";", "label"), ("＞", "level"), (">", "level")):
         if sum(mark in label for label in counts) > 1:
             notes.append(f"Labels contain '{mark}'; if it separates them, give --{flag}-separator '{mark}'.")

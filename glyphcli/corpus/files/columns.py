@@ -29,32 +29,42 @@ class Columns:
         rows = [cells for at, cells in grid.sample if at >= self.header.start and any(cells)]
         self._data = contents.by_column(rows, len(self.names))
         self.remarks: list[str] = []
-        asked = {"label": [name for name in options.label_column if labelled or name.isdecimal() or self._has(name)]}
-        asked |= {"text": [*options.text_columns], "id": [options.id_column or ""]}
-        asked |= {"group": [options.group_column or ""], "time": [options.time_column or ""]} if labelled else {}
-        self.roles = {role: [self._find(name, role) for name in names if name] for role, names in asked.items()}
-        self._follow(precedent.options, labelled)
-        self._guessed = [role for role in ("label", "text") if not self.roles[role]]
+        self._labelled = labelled
+        self.roles = self._asked(options)
+        self._follow(precedent.options)
+        doubted = [role for role in self._needed() if not self.roles[role]]
         self._take_customary()
-        unnamed = not self.roles["text"] or (labelled and not self.roles["label"])
-        if not self.roles["label"] and (labelled or (unnamed and len(self._free()) > 1)):
-            self.roles["label"] = self._guess_labels(labelled)
+        by_looks = not all(self.roles[role] for role in self._needed())
+        if not self.roles["label"] and (labelled or (by_looks and len(self._free()) > 1)):
+            self.roles["label"] = self._guess_labels()
         self.roles["text"] = self.roles["text"] or self._guess_text()
-        self.roles = {role: columns for role, columns in self.roles.items() if columns}
-        self._remark_on_choice(unnamed, labelled)
-        overlap = {*self.roles.get("label", ())} & {*self.roles["text"]}
+        rivals = [rival for role in doubted if (rival := self._rivals(role))]
+        if by_looks or rivals or ("text" in doubted and (self.remarks or len(self.roles["text"]) > 1)):
+            header = f"header at {grid.unit} {self.header.number}" if self.has_names else "no header"
+            self._remark_on_choice([header] * (by_looks and grid.header is None), rivals)
+        overlap = {*self.roles["label"]} & {*self.roles["text"]}
         require(not overlap, f"{grid.name}: one column cannot be both label and text. Check the options.")
+        self.roles = {role: columns for role, columns in self.roles.items() if columns}
 
     def named(self, columns: Iterable[int]) -> list[str]:
         return [self.names[at] or str(at + 1) for at in columns]
 
-    def _follow(self, trained: ReadOptions, labelled: bool) -> None:
+    def _needed(self) -> tuple[str, ...]:
+        return ("label", "text") if self._labelled else ("text",)
+
+    def _asked(self, options: ReadOptions) -> dict[str, list[int]]:
+        labels = [name for name in options.label_column if self._labelled or name.isdecimal() or self._has(name)]
+        asked = {"label": labels, "text": [*options.text_columns], "id": [options.id_column or ""]}
+        asked |= {"group": [options.group_column or ""], "time": [options.time_column or ""]} if self._labelled else {}
+        return {role: [self._find(name, role) for name in names if name] for role, names in asked.items()}
+
+    def _follow(self, trained: ReadOptions) -> None:
         for role, names in ("text", trained.text_columns), ("label", trained.label_column):
             if self.roles[role]:
                 continue
             found = [self._find(name, role) for name in names if self._has(name)]
             self.roles[role] = [at for at in found if at not in self._taken()]
-            if (lacking := [name for name in names if not self._has(name)]) and (labelled or role == "text"):
+            if (lacking := [name for name in names if not self._has(name)]) and role in self._needed():
                 self.remarks.append(lacks := f"it lacks the training corpus's {role} column '{lacking[0]}'")
                 # Among a sheet's own names, another is another thing.
                 is_own = self.has_names and fold(lacking[0]) not in CUSTOMARY[role] and not lacking[0].isdecimal()
@@ -72,13 +82,13 @@ class Columns:
                 longest = max(title + self._free(contents.is_prose), key=lambda at: contents.size(data[at]))
                 roles["text"] += [longest] * (longest not in title)
 
-    def _guess_labels(self, labelled: bool) -> list[int]:
+    def _guess_labels(self) -> list[int]:
         free, marks = self._free(), self._free(contents.is_yes_or_no)
         if len(marks) > 1 and not set(self._free(contents.has_few_values)) - set(marks):
             return marks
         spare = len(free) - (not self.roles["text"])
         # Where the columns have names, a choice among several is the user's.
-        if labelled and (spare < 1 or (spare > 1 and self.has_names)):
+        if self._labelled and (spare < 1 or (spare > 1 and self.has_names)):
             raise self._refusal("it has no label column", "label")
         return [contents.likeliest_label(self._data, free)]
 
@@ -87,23 +97,20 @@ class Columns:
             raise self._refusal("it has no text column", "text")
         return [max(self._free(), key=lambda at: contents.size(self._data[at]))]
 
-    def _remark_on_choice(self, unnamed: bool, labelled: bool) -> None:
-        rivals = []
-        for role in self._guessed if labelled else {"text"} & {*self._guessed}:
-            chosen, looks = self.roles[role][-1], contents.is_prose if role == "text" else contents.has_few_values
-            alike = [] if self._folded[chosen] in _CERTAIN else self._free(looks)
-            if role == "text" and alike and not looks(self._data[chosen]):
-                raise self._refusal(f"'{self.names[chosen]}' holds no prose, but '{self.names[alike[0]]}' does", role)
-            if others := self.named(dict.fromkeys(self._customary(role) + alike)):
-                rivals.append(f"{' or '.join(others[:5])} could be the {role} too")
-        if unnamed or rivals or ("text" in self._guessed and (self.remarks or len(self.roles["text"]) > 1)):
-            roles = ("label", "text") if labelled else ("text",)
-            took = " and ".join(f"column {' + '.join(self.named(self.roles[role]))} as the {role}" for role in roles)
-            where = [f"header at line {self.header.number}" if self.has_names else "no header"]
-            said = "; ".join(
-                [*where[: unnamed and self.header.start > 1 - (not self.has_names)], f"took {took}", *rivals]
-            )
-            self.remarks.append(f"{said}. {' and '.join(f'--{role}-column' for role in roles)} can overrule that")
+    def _rivals(self, role: str) -> str:
+        chosen, looks = self.roles[role][-1], contents.is_prose if role == "text" else contents.has_few_values
+        alike = [] if self._folded[chosen] in _CERTAIN else self._free(looks)
+        if role == "text" and alike and not looks(self._data[chosen]):
+            raise self._refusal(f"'{self.names[chosen]}' holds no prose, but '{self.names[alike[0]]}' does", role)
+        others = self.named(dict.fromkeys(self._customary(role) + alike))
+        return f"{' or '.join(others[:5])} could be the {role} too" if others else ""
+
+    def _remark_on_choice(self, header: list[str], rivals: list[str]) -> None:
+        took = (f"column {' + '.join(self.named(self.roles[role]))} as the {role}" for role in self._needed())
+        flags = " and ".join(f"--{role}-column" for role in self._needed())
+        self.remarks.append(
+            "; ".join([*header, f"took {' and '.join(took)}", *rivals]) + f". {flags} can overrule that"
+        )
 
     def _taken(self) -> set[int]:
         return {at for columns in self.roles.values() for at in columns}

@@ -2,7 +2,7 @@
 
 import re
 
-from glyphcli.corpus.labels.structures import score_of
+from glyphcli.corpus.labels.structures import MISSING, score_of
 
 
 def by_column(rows: list[list[str]], width: int) -> list[list[str]]:
@@ -17,7 +17,9 @@ def is_prose(cells: list[str]) -> bool:
 
 
 def is_yes_or_no(cells: list[str]) -> bool:
-    return all(score_of(cell) in (-1, 0, 1) for cell in set(cells) - {""})
+    """Nearly all, so that an odd cell is refused by its line."""
+    marks = {cell for cell in set(cells) if not cell or MISSING.fullmatch(cell) or score_of(cell) in (-1, 0, 1)}
+    return sum(cell in marks for cell in cells) > 0.9 * len(cells) and any(marks)
 
 
 def has_few_values(cells: list[str]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from statistics import median
 from typing import NamedTuple
 
-from glyphcli.corpus.files.contents import by_column, likeliest_label, size
+from glyphcli.corpus.files.contents import by_column, is_yes_or_no, likeliest_label, size
 from glyphcli.corpus.files.grid import WHAT_A_CORPUS_IS, Grid, Record
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
@@ -92,11 +92,11 @@ def _without_titles(rows: list[Record]) -> list[Record]:
 
 
 def _is_unnamed_header(rows: list[list[str]]) -> bool:
-    """Whether the first row has words over numbers; or a label that no other has, and a mere word for a text."""
+    """Whether the first row has words over yes and no; or a label that no other has, and a mere word for a text."""
     first, data = rows[0], by_column(rows[1:], min(_extent(rows[0]), 500))
     if len(data) < 2 or len(rows) < 4:
         return False
-    if sum(name.strip() not in "01" and {*cells} <= {"0", "1"} for name, cells in zip(first, data, strict=False)) > 1:
+    if sum(is_yes_or_no(cells) and not is_yes_or_no([name, "0"]) for name, cells in zip(first, data, strict=False)) > 1:
         return True
     label = likeliest_label(data, list(range(len(data))))
     text = max(set(range(len(data))) - {label}, key=lambda column: size(data[column]))

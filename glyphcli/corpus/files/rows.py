@@ -1,11 +1,10 @@
 """A table's records as batches of the cells that are wanted. Whatever is passed over or mended is counted."""
 
-import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from glyphcli.corpus.files.columns import Columns
-from glyphcli.corpus.files.grid import ABSENT, Grid
+from glyphcli.corpus.files.grid import ABSENT, Grid, as_cell
 from glyphcli.corpus.files.source import check_document
 from glyphcli.errors import GlyphError
 from glyphcli.text.batches import BATCH_CHARACTERS, ROW_CHARACTERS
@@ -29,10 +28,7 @@ class Rows:
         roles, grid = self.columns.roles, self.grid
         texts, labels = roles["text"], roles.get("label", [])
         keys = {role: columns[0] for role, columns in roles.items() if role not in ("text", "label")}
-        names = self.columns.named(labels)
-        marks = cache(
-            lambda *row: json.dumps({name: cell for name, cell in zip(names, row, strict=True) if cell.strip()})
-        )
+        marks = cache(partial(_as_object, self.columns.named(labels)))
         batch: Batch = {role: [] for role in roles}
         size = 0
         for number, cells in self._records():
@@ -48,9 +44,8 @@ class Rows:
                 self.lines.append(number)
             for role, at in keys.items():
                 batch[role].append(cells[at].strip())
-            if (size := size + len(text) + ROW_CHARACTERS) >= BATCH_CHARACTERS or (
-                grid.pipe and number >= grid.pipe.arrived
-            ):
+            size += len(text) + ROW_CHARACTERS
+            if size >= BATCH_CHARACTERS or (grid.pipe and number >= grid.pipe.arrived):
                 check_document(grid.place(number), len(text))
                 yield batch
                 batch, size = {role: [] for role in roles}, 0
@@ -105,6 +100,10 @@ class Rows:
     def _count_mended(self, repair: str, number: int) -> None:
         count, first = self.mended.get(repair, (0, number))
         self.mended[repair] = count + 1, first
+
+
+def _as_object(names: list[str], *cells: str) -> str:
+    return as_cell({name: cell for name, cell in zip(names, cells, strict=True) if cell.strip()})
 
 
 def _any_filled(cells: list[str]) -> bool:

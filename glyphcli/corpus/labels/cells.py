@@ -6,18 +6,15 @@ from collections.abc import Callable, Collection
 
 from glyphcli.corpus.corpus import Labels
 from glyphcli.corpus.labels import structures
+from glyphcli.corpus.labels.joined import MARKS, joined_by
 from glyphcli.corpus.labels.paths import deepest
-from glyphcli.corpus.labels.structures import Named, Scored
+from glyphcli.corpus.labels.structures import MISSING, Named, Scored
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 
-# What data frames, databases and spreadsheets write for nothing.
-_MISSING = re.compile(r"NaN|nan|<NA>|NULL|null|\\N|#N/A|#[A-Z]+(/0)?[!?]")
 # These may be missing labels too, but are as often classes.
 _MAYBE_MISSING = {"NA", "N/A", "None"}
 _BITS = re.compile(r"[01](?:[ ,;]+[01])+")
-# Marks that join labels. The weak ones are also common within a name.
-_MARKS, _WEAK_MARKS = ",、，;；#｜", " \u3000・&+"
 # So few rows with a `|` are slips. Up to the wider share, the user is told what they lead to.
 _MOST_STRAYS, _STRAY_SHARE, _SURPRISING_SHARE = 3, 0.02, 0.1
 
@@ -32,19 +29,10 @@ class LabelColumn:
         self._cells, self._place, self._options, self._known = cells, place, options, set(known)
         self._counts = Counter(cells)
         self.remarks: list[str] = []
-        self.meanings: dict[str, Labels | None] = {}
         rows = self._unpacked()
-        signed = {
-            score for row in rows.values() if isinstance(row, dict) for score in map(structures.score_of, row.values())
-        } == {-1, 1}
-        for cell, row in rows.items():
-            if isinstance(row, list):
-                self.meanings[cell] = self._tidied(self._separated("\n".join(row))) or None
-                continue
-            try:
-                self.meanings[cell] = self._tidied(structures.chosen(row, signed=signed)) if row else None
-            except ValueError:
-                raise self._refusal(cell, "has a score that is not from 0 to 1") from None
+        scores = {score for row in rows.values() if isinstance(row, dict) for score in row.values()}
+        self._is_signed = set(map(structures.score_of, scores)) == {-1, 1}
+        self.meanings = {cell: self._meaning(cell, row) for cell, row in rows.items()}
         if not options.exact_labels:
             self._split_joined([cell for cell, row in rows.items() if row == [cell]])
             self._remark_on_doubts()
@@ -83,10 +71,19 @@ class LabelColumn:
             return re.findall("[01]", cell)
         return self._separated("\n".join(row))
 
+    def _meaning(self, cell: str, row: Named | Scored) -> Labels | None:
+        if isinstance(row, list):
+            return self._tidied(self._separated("\n".join(row))) or None
+        given = {label: score for label, score in row.items() if not MISSING.fullmatch(score)}
+        try:
+            return self._tidied(structures.chosen(given, signed=self._is_signed)) if given else None
+        except ValueError:
+            raise self._refusal(cell, "has a score that is not from 0 to 1") from None
+
     def _separated(self, text: str) -> Named:
         between, exact = self._options.label_separator, self._options.exact_labels
         labels = filter(None, map(str.strip, (text.replace(between, "\n") if between else text).split("\n")))
-        return [label for label in labels if exact or label in self._known or not _MISSING.fullmatch(label)]
+        return [label for label in labels if exact or label in self._known or not MISSING.fullmatch(label)]
 
     def _tidied(self, labels: Named) -> Labels:
         if between := self._options.level_separator:
@@ -94,25 +91,20 @@ class LabelColumn:
         return tuple(dict.fromkeys(filter(None, map(str.strip, labels))))
 
     def _split_joined(self, cells: list[str]) -> None:
-        """A mark joins labels if most of what it stands between is a label elsewhere."""
         if self._options.label_separator != ReadOptions.label_separator:
             return
-        for mark in (_MARKS + _WEAK_MARKS).replace(self._options.level_separator, ""):
+        for mark in MARKS.replace(self._options.level_separator, ""):
             labels = dict.fromkeys(label for cell in cells for label in self.meanings[cell] or ())
-            parts = {label: self._tidied(label.split(mark)) for label in labels if label not in self._known}
-            joined = {label: own for label, own in parts.items() if len(own) > 1}
-            uses = Counter(part for own in joined.values() for part in own)
-            alone = {*labels, *self._known}
-            elsewhere = sum(count for part, count in uses.items() if part in alone or (count > 1 and mark in _MARKS))
-            if 2 * elsewhere > uses.total() and (mark in _MARKS or elsewhere == uses.total()):
-                for cell in cells:
-                    row = [part for label in self.meanings[cell] or () for part in joined.get(label, [label])]
-                    self.meanings[cell] = self._tidied(row) or None
-                self.remarks.append(
-                    f"split labels such as '{next(iter(joined))}' at '{mark}' (--exact-labels overrules that)"
-                )
-            elif elsewhere and mark in _MARKS:
-                self.remarks.append(f"'{next(iter(joined))}' is one label; if not, give --label-separator '{mark}'")
+            if not (joined := joined_by(mark, labels, self._known)):
+                continue
+            example = next(iter(joined.parts))
+            if not joined.is_certain:
+                self.remarks.append(f"'{example}' is read as one label; if it is not, give --label-separator '{mark}'")
+                continue
+            self.remarks.append(f"split labels such as '{example}' at '{mark}'. --exact-labels keeps them whole")
+            for cell in cells:
+                row = [part for label in self.meanings[cell] or () for part in joined.parts.get(label, [label])]
+                self.meanings[cell] = self._tidied(row) or None
 
     def _remark_on_doubts(self) -> None:
         labels = {label for row in self.meanings.values() for label in row or ()}
@@ -128,11 +120,11 @@ class LabelColumn:
         if not 0 < count <= _SURPRISING_SHARE * total:
             return
         found = (
-            f"only {count:,} of {total:,} rows do not have one label, first '{odd[0][:60]}' at {self._where(odd[0])}"
+            f"{count:,} of {total:,} rows have several labels or none, first '{odd[0][:60]}' at {self._where(odd[0])}"
         )
         if count <= min(_MOST_STRAYS, _STRAY_SHARE * total) and all(between and between in cell for cell in odd):
             self.meanings |= dict.fromkeys(odd)
-            self.remarks.append(f"{found}, so they count as unlabelled (--exact-labels makes a multi-label model)")
+            self.remarks.append(f"{found}, and so few count as unlabelled (--exact-labels makes a multi-label model)")
         else:
             self.remarks.append(f"{found}, which makes the model multi-label")
 

@@ -56,4 +56,5 @@ def _composed(level: str) -> str:
 
 def _folded(level: str) -> str:
     level = unicodedata.normalize("NFKC", level).casefold()
+    level = level.rstrip(".。") or level
     return whole[1] if (whole := _WHOLE.fullmatch(level)) else level

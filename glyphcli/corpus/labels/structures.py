@@ -15,6 +15,8 @@ from typing import Any
 Named = list[str]
 Scored = dict[str, str]
 
+# What data frames, databases and spreadsheets write for nothing.
+MISSING = re.compile(r"NaN|nan|<NA>|NULL|null|\\N|#N/A|#[A-Z]+(/0)?[!?]")
 BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
 # Brackets alone prove nothing: `[PR]` may be a class.
 EVIDENT = re.compile(r"""[\[{].*['",].*[\]}]|\[[-\d.\s]*\]|\{\}|\[[\[{].*|\((['"]|\d+,).*\)""", re.DOTALL)
