@@ -3,6 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +11,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphcli.artifacts import Artifact, load_artifact
-from glyphcli.errors import GlyphError
 from glyphcli.files import atomic_write
 from glyphcli.glyphs import charsets
 from glyphcli.glyphs.fonts import Face, built_in_chain
 
 SIDE = 36
-_EM = 32
 # One baseline for all, so that `・` and `.` stay apart. An ideograph rises 0.88 em above it.
 _BASELINE = 30
 
@@ -48,7 +47,7 @@ class GlyphImages:
 
 def render(codepoints: Iterable[int], faces: Sequence[Face]) -> tuple[GlyphImages, list[int]]:
     """Draw each character in the first face that has it. Also returns those that no face has."""
-    fonts = [(face.coverage, _pillow_font(face)) for face in faces]
+    fonts = [(face.coverage, face.pillow_font()) for face in faces]
     drawn: dict[int, np.ndarray] = {}
     missing = []
     for point in sorted(codepoints):
@@ -74,18 +73,10 @@ def built_in_glyphs(sets: Sequence[str]) -> GlyphImages:
     return render(charsets.choose(sets, set().union(*(face.coverage for face in faces))), faces)[0]
 
 
-def _pillow_font(face: Face) -> ImageFont.FreeTypeFont:
-    try:
-        return ImageFont.truetype(face.path, _EM, face.index, layout_engine=ImageFont.Layout.BASIC)
-    except OSError as error:
-        raise GlyphError(
-            f"Cannot draw with {face.name}: {error}. Use an outline font; for emoji, try Symbola."
-        ) from error
-
-
 def _draw(character: str, font: ImageFont.FreeTypeFont) -> np.ndarray:
     image = Image.new("L", (SIDE, SIDE))
-    ImageDraw.Draw(image).text((SIDE / 2, _BASELINE), character, fill=255, font=font, anchor="ms")
+    with suppress(OSError):  # a damaged glyph stays blank, so the next font draws it
+        ImageDraw.Draw(image).text((SIDE / 2, _BASELINE), character, fill=255, font=font, anchor="ms")
     return np.asarray(image)
 
 
