@@ -10,6 +10,8 @@ from typing import Any, Literal, Self, get_args, get_origin
 from glyphcli.console import warn
 from glyphcli.errors import GlyphError, require, suggest
 
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
 
 def option(default: Any, help: str, *, flag: str | None = None, **bounds: float) -> Any:
     """A dataclass field with its help text. `bounds` are `least`, `most`, `above` and `below`."""
@@ -35,11 +37,12 @@ class Options:
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        """A null stands for the default."""
         keys = cls.file_keys()
         given = {str(key).replace("_", "-"): value for key, value in values.items()}
         for key in given:
             require(key in keys, f"Unknown option '{key}'. {suggest(key, keys)}")
-        return cls(**{keys[key]: value for key, value in given.items()})
+        return cls(**{keys[key]: value for key, value in given.items() if value is not None})
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -66,8 +69,8 @@ def _checked(spec: Field, value: Any) -> Any:
         require(value in choices, f"{flag_of(spec)} cannot be '{value}'. {suggest(str(value), choices)}")
         return value
     try:
-        # By way of text, so that YAML's 1e-3 is a number and 1.5 is no integer.
-        converted = {"True": True, "False": False}[str(value)] if kind is bool else kind(str(value))
+        # By way of text, which is what files give, and so that 1.5 is no integer.
+        converted = _SWITCHES[str(value).lower()] if kind is bool else kind(str(value))
     except (ValueError, KeyError):
         wanted = {int: "a whole number", float: "a number", bool: "true or false", Path: "a path"}[kind]
         raise GlyphError(f"{flag_of(spec)} must be {wanted}, not '{value}'.") from None
@@ -90,11 +93,19 @@ def _check_bounds(
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
+    """Every value but null stays text, since only its option knows whether `No` or `007` is a name."""
     import yaml
 
+    class AsTyped(yaml.SafeLoader):
+        pass
+
+    AsTyped.yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
     try:
         with path.open("rb") as file:
-            values = yaml.safe_load(file)
+            values = yaml.load(file, AsTyped)
     except OSError as error:
         raise GlyphError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except yaml.YAMLError as error:

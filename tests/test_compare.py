@@ -11,7 +11,7 @@ from conftest import CORPUS, ROOT, SAMPLES, TOPICS, glyph, read_rows, refused, w
 from distributed import LocalCluster
 from PIL import Image
 
-from glyphcli.artifacts import load_artifact
+from glyphcli.artifacts import read_header
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.experiments import plan
 
@@ -76,13 +76,37 @@ def test_mistakes_are_caught_before_training(experiment, wrong, right, cause):
     assert cause in refused("compare", experiment)
 
 
+@pytest.mark.parametrize("name", ["No", "on", "007", "1.10", "1:30", "2024-01-02"])
+def test_yaml_values_reach_options_as_typed(name):
+    write_rows("odd.tsv", read_rows(CORPUS)[::12], (name, "text"))
+    Path("run.yaml").write_text(f"label-column: {name}\nid-column: null\nquiet: no\ntop: 50\n")
+    assert glyph("baseline", "odd.tsv", "--config", "run.yaml", "-o", "model.npz").err
+    assert read_header(Path("model.npz"))["settings"]["top"] == 50
+    Path("odd.yaml").write_text(
+        f"corpora: [{{name: {name}, train: odd.tsv, test: odd.tsv, label-column: {name}, level-separator: null}}]\n"
+        "methods: char-svm\n"
+    )
+    assert glyph("compare", "odd.yaml", "--report", "json").json[0]["corpus"] == name
+
+
+def test_swept_values_are_numbers_and_switches(experiment):
+    corpora = "corpora: [{train: corpus.tsv, test: corpus.tsv}]\n"
+    Path(experiment).write_text(corpora + "methods: [{method: char-svm, top: [50], c: [1, 1e-2, null]}]")
+    rows = glyph("compare", experiment, "--report", "json").json
+    assert [(row["top"], row["c"]) for row in rows] == [(50, 1), (50, 0.01), (50, None)]
+    assert rows[0]["method"] == "char-svm top=50 c=1"
+    Path(experiment).write_text(corpora + "methods: [{method: glyph, fast: [yes, No], lookalikes: false}]")
+    methods = [run.method for run in plan.load_experiment(Path(experiment), None, ReadOptions()).runs]
+    assert [(each.swept["fast"], each.settings.lookalikes) for each in methods] == [(True, False), (False, False)]
+
+
 def test_fine_tuning_from_a_corpus_and_vectors_that_leak():
     Path("titles.yaml").write_text(
         f"corpora: [{{train: {TOPICS}, folds: 2}}]\n"
         f"methods: [{{method: title, epochs: 2, fine-tune: {SAMPLES / 'topics-coarse.tsv'}}}]\n"
     )
     assert glyph("compare", "titles.yaml", "--report", "json").json[0]["level_1_micro_f1"] > 0.2
-    coarse = [load_artifact(path).meta["origin"]["training_rows"] for path in Path("artifacts/runs").glob("*.pt")]
+    coarse = [read_header(path)["origin"]["training_rows"] for path in Path("artifacts/runs").glob("*.pt")]
     assert sorted(coarse) == [239, 240]  # one coarse row is a near copy of a fine one
     glyph("train-vectors", TOPICS, "--dim", 8, "--epochs", 1, "-o", "vectors.npz")
     Path("titles.yaml").write_text(f"corpora: {TOPICS}\nmethods: [{{method: title, vectors: vectors.npz}}]\n")

@@ -158,15 +158,24 @@ def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
     for values in product(*map(_listed, options.values())):
         chosen = dict(zip(options, values, strict=True))
         own_codes = "dim" in chosen and chosen.get("embedding", "cae") == "cae" and "cae" not in chosen
+        settings = kind.settings.from_mapping(_only(chosen, setting_keys) | fixed)
+        decision = DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS))
+        checked = chosen | _values(decision) | _values(settings)  # a `top` here is the baseline's
         yield Method(
             name=str(entry.get("name", method)),
-            swept={key: value for key, value in chosen.items() if isinstance(options[key], list)},
+            swept={key: checked[key] for key in chosen if isinstance(options[key], list)},
             kind=kind,
-            settings=kind.settings.from_mapping(_only(chosen, setting_keys) | fixed),
-            decision=DecisionOptions.from_mapping(_only(chosen, _DECISION_KEYS)),
+            settings=settings,
+            decision=decision,
             inputs={key: folders.find(path) for key, path in _only(chosen, kind.inputs).items() if path is not None},
             autoencoder=AutoencoderSettings(dim=chosen["dim"]) if own_codes else None,
         )
+
+
+def _values(options: Options) -> dict[str, Any]:
+    """By their keys in a file. Whole numbers lose their `.0`, because they become part of a method's label."""
+    values = {key: getattr(options, name) for key, name in options.file_keys().items()}
+    return values | {key: int(value) for key, value in values.items() if isinstance(value, float) and value % 1 == 0}
 
 
 def _entries(values: Any, short_for: str) -> list[dict[str, Any]]:
