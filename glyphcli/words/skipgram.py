@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gensim.models import FastText
-from gensim.models.callbacks import CallbackAny2Vec
-from gensim.models.fasttext_inner import ft_hash_bytes
 
 from glyphcli.artifacts import Artifact
 from glyphcli.compiled import thread_count
@@ -20,10 +17,20 @@ from glyphcli.corpus.copies import families_of, fingerprints
 from glyphcli.corpus.files.loading import open_input
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.split import hold_out, positions
-from glyphcli.errors import require
+from glyphcli.errors import GlyphError, require
 from glyphcli.settings import VectorSettings
 from glyphcli.words.tokenizer import Tokenizer
 from glyphcli.words.vectors import WordVectors, most_words
+
+try:
+    from gensim.models import FastText
+    from gensim.models.callbacks import CallbackAny2Vec
+    from gensim.models.fasttext_inner import ft_hash_bytes
+except ModuleNotFoundError as error:
+    raise GlyphError(
+        "Learning word vectors, or reading fastText's .bin, needs gensim, which has no build for Python 3.14 or later. "
+        "Install glyph under Python 3.13, or give `glyph train-title` a .vec file with --vectors."
+    ) from error
 
 # gensim silently drops the words of a line after the 10,000th.
 _LINE_WORDS = 1_000
