@@ -106,7 +106,7 @@ def _starting_artifact(vectors: Path | None, fine_tune: Path | None) -> Artifact
         if vectors:
             note(f"{fine_tune} carries its own vectors, so {vectors} is not read.")
         return load_artifact(fine_tune, "title")
-    if vectors and (vectors.suffix in (".npz", ".pt") or read_header(vectors)):
+    if vectors and read_header(vectors):
         return load_artifact(vectors, "vectors")
     return None
 
