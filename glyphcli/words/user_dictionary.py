@@ -22,7 +22,8 @@ def compile_user_dictionary(path: Path, normalize: str) -> bytes:
             return path.read_bytes()
     import unidic_lite
 
-    rows = [row for row in csv.reader(line for batch in read_lines(path) for line in batch) if row and row[0].strip()]
+    lines = (line for batch in read_lines(path) for line in "\n".join(batch).splitlines())
+    rows = [row for row in map(_fields, lines) if row and row[0].strip()]
     require(rows, f"{path} lists no words. Write one word a line.")
     with tempfile.TemporaryDirectory() as folder:
         source, compiled = Path(folder, "user.csv"), Path(folder, "user.dic")
@@ -37,6 +38,14 @@ def compile_user_dictionary(path: Path, normalize: str) -> bytes:
             f"MeCab cannot compile {path}: {cause}. Use unidic-lite's ids, or write just one word a line.",
         )
         return compiled.read_bytes()
+
+
+def _fields(line: str) -> list[str]:
+    """A quote that does not enclose a field on its own line is part of the word."""
+    try:
+        return next(csv.reader([line], strict=True))
+    except csv.Error:
+        return line.split(",")
 
 
 def _entry(row: list[str], normalize: str) -> list[str]:
