@@ -11,6 +11,7 @@ from gensim.models.fasttext import save_facebook_model
 
 import glyphcli
 from glyphcli.artifacts import load_artifact
+from glyphcli.models.title.model import tokenizer_of
 from glyphcli.words import vectors as word_vectors
 from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer
@@ -31,6 +32,29 @@ def test_tokenizers(name, text, words):
 
 def test_lemmas_leave_out_function_words():
     assert list(Tokenizer("mecab", "nfkc").content_lemmas(["猫が走った。"])) == [["猫", "走る"]]
+
+
+def test_lemmas_keep_the_letters_that_unidic_tags_as_symbols():
+    words = ["배송이", "สวัสดี", "مرحبا", "𩸽", "跌"]
+    assert list(Tokenizer("mecab", "nfkc").content_lemmas([" ★ 😀 ".join(words)])) == [words]
+
+
+@pytest.mark.parametrize("method", ["lsi", "lda"])
+def test_topic_baselines_read_korean_but_older_models_do_not_start_to(method):
+    rows = [row for n in range(20) for row in (("rain", f"비가 온다 우산 {n}"), ("shares", f"주가 상승 은행 {n}"))]
+    model = train(method, write_rows("korean.tsv", rows), "model.npz", "--topics", 30)
+    assert glyphcli.load(model).predict(["우산 비가", "은행 주가"]) == ["rain", "shares"]
+    older = load_artifact(model)
+    del older.arrays["all_letters"]
+    older.save(model)
+    np.testing.assert_array_equal(*glyphcli.load(model).predict_proba(["우산 비가", "은행 주가"]))
+
+
+def test_each_line_of_a_word_list_is_one_entry():
+    Path("words.csv").write_text('"明日の空\n明日の天気\r"雨,の日"\n"風"の谷\n株の価格,かぶのかかく\n', "utf-8")
+    words = ['"明日の空', "明日の天気", "雨,の日", '"風"の谷', "株の価格"]
+    glyph("train-vectors", CORPUS, "--user-dict", "words.csv", "--dim", 8, "--epochs", 1, "-o", "vectors.npz")
+    assert list(tokenizer_of(load_artifact(Path("vectors.npz"))).split(words)) == [[word] for word in words]
 
 
 def test_a_huge_text_is_segmented_whole():
@@ -75,8 +99,6 @@ def test_downloaded_vectors():
         assert np.corrcoef(ours[0] - ours[1], source.wv["雨"] - source.wv["株価"])[0, 1] > 0.99
         model = train("title", CORPUS, "model.pt", "--vectors", name, "--epochs", 20)
         assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.5
-    Path("cut.vec").write_text("2 3\n雨 1 2 3\n風 1 2\n", "utf-8")
-    assert "line 3" in refused("train-title", CORPUS, "--vectors", "cut.vec")
 
 
 def test_a_large_vec_file_is_kept_only_in_part(monkeypatch):

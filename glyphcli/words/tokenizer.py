@@ -23,7 +23,8 @@ from glyphcli.words.user_dictionary import compile_user_dictionary
 # MeCab stops silently at NUL, cannot take lone surrogates, and crashes on very long input.
 _UNREADABLE = re.compile("[\x00\ud800-\udfff]")
 _PIECE = re.compile(r".{1,2000}\Z|.{1,2000}[\s。!?！？]|.{1,2000}", re.DOTALL)
-_FUNCTION_WORDS = ("助詞", "助動詞", "記号", "補助記号", "空白")
+_FUNCTION_WORDS = ("助詞", "助動詞", "空白")
+_SYMBOLS = ("記号", "補助記号")
 # All threads share one tagger, whose next parse overwrites the last one's words.
 _tagging = threading.Lock()
 
@@ -51,12 +52,15 @@ class Tokenizer:
                     batch = [" ".join(map(parse, _pieces(text))) for text in batch]
             yield from (list("".join(text.split())) if self.name == "chars" else text.split() for text in batch)
 
-    def content_lemmas(self, texts: list[str]) -> Iterator[list[str]]:
-        """MeCab's lemmas, without particles, auxiliaries and symbols."""
+    def content_lemmas(self, texts: list[str], *, all_letters: bool = True) -> Iterator[list[str]]:
+        """MeCab's lemmas, without particles, auxiliaries and symbols.
+
+        UniDic tags Hangul, Thai, most other scripts and many hanzi as symbols. `all_letters` keeps those.
+        """
         for text in chain.from_iterable(normalised(texts, self.normalize, lower=True)):
             with _tagging:
                 tagger = _tagger(self.user_dictionary)
-                lemmas = [lemma for piece in _pieces(text) for lemma in _content_lemmas(tagger(piece))]
+                lemmas = [lemma for piece in _pieces(text) for lemma in _content_lemmas(tagger(piece), all_letters)]
             yield lemmas
 
 
@@ -74,10 +78,13 @@ def numbered(documents: Iterable[list[str]], known: Iterable[str] = ()) -> tuple
     return list(ids), Ragged.from_lengths(values, lengths)
 
 
-def _content_lemmas(words: Iterable[Any]) -> Iterator[str]:
+def _content_lemmas(words: Iterable[Any], all_letters: bool) -> Iterator[str]:
     for word in words:
         features = word.feature_raw.split(",", 8)
-        if features[0] not in _FUNCTION_WORDS:
+        if features[0] in _SYMBOLS:
+            if all_letters and any(map(str.isalpha, word.surface)):
+                yield word.surface  # its lemma is only a reading
+        elif features[0] not in _FUNCTION_WORDS:
             yield features[7] if len(features) > 7 and features[7] != "*" else word.surface
 
 

@@ -19,6 +19,7 @@ from glyphcli.words.tokenizer import Tokenizer
 _TOP = {"char-tfidf": 300_000, "word-tfidf": 50_000, "lsi": 30_000, "lda": 30_000}
 _MOST_TERMS = 2_000_000
 _CHARACTER_NGRAMS = {"char-svm": (1, 2, 3), "char-tfidf": (3,)}
+_TOPIC_METHODS = ("lsi", "lda")
 # Topics are fitted on a sample of at most this many rows, and of counts that are not zero.
 _TOPIC_ROWS, _TOPIC_COUNTS = 150_000, 3_000_000
 # Rows × topics, which is 1.6 GB of features.
@@ -31,7 +32,8 @@ class Featuriser:
     def __init__(self, settings: BaselineSettings, arrays: Arrays | None = None) -> None:
         self._settings, self._method = settings, settings.method
         self._tokenizer = Tokenizer("mecab", settings.normalize)
-        self.arrays = arrays or {}
+        # Models without this mark were fitted on no word that UniDic tags as a symbol, and must go on so.
+        self.arrays = arrays or ({"all_letters": np.array(True)} if self._method in _TOPIC_METHODS else {})
         terms = unpack_strings(arrays["terms"]) if arrays else None
         self._counter: Any
         if self._method in _CHARACTER_NGRAMS:
@@ -56,8 +58,8 @@ class Featuriser:
         return self._features(self._counter.transform(self._documents(texts)))
 
     def _documents(self, texts: list[str]) -> Iterable[Any]:
-        if self._method in ("lsi", "lda"):
-            return self._tokenizer.content_lemmas(texts)
+        if self._method in _TOPIC_METHODS:
+            return self._tokenizer.content_lemmas(texts, all_letters="all_letters" in self.arrays)
         if self._method not in _CHARACTER_NGRAMS:
             return self._tokenizer.split(texts)
         # The spaces give a one-character text a trigram.
