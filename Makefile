@@ -3,10 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 GLYPH := $(abspath $(BIN))/glyph
 INSTALLED := .venv/.installed
+OLDEST := .venv-oldest
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
 DATA ?= data
 
-.PHONY: install demo test codes pictures benchmark reproduce
+.PHONY: install demo test test-oldest codes pictures benchmark reproduce
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
@@ -24,6 +25,15 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+# The tests with every dependency at exactly its lower bound. Those releases need Python 3.11.
+test-oldest: $(OLDEST)/bounds.txt
+	$(OLDEST)/bin/pytest -q
+
+$(OLDEST)/bounds.txt: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' $< > $@
+	$(OLDEST)/bin/pip install --quiet --requirement $@ --editable . hypothesis pytest
 
 # The built-in tables of codes and of parts. Needs Debian's fonts-noto-cjk and fonts-symbola; see fonts/README.md.
 codes: $(INSTALLED)
