@@ -9,8 +9,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks import peers
 from benchmarks.harness import Bench, glyph, show
-from glyphcli.compiled import thread_map
 from glyphcli.tables import percent
+from glyphcli.threads import thread_map
 
 SIZES = (300, 1_500, 5_000)
 TRAINING_ROWS, TEST_ROWS, SHORTEST, LONGEST = 12, 2, 10, 30

@@ -17,9 +17,10 @@ import numpy as np
 
 from glyphcli import __version__
 from glyphcli.errors import GlyphError, require
-from glyphcli.files import ZIP_START, atomic_write
 from glyphcli.kinds import KINDS, MODEL_KINDS
 from glyphcli.migrations import migrate
+from glyphcli.outputs.guards import ZIP_START
+from glyphcli.outputs.writing import atomic_write
 
 FORMAT_VERSION = 2
 

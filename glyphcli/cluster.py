@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from glyphcli.compiled import thread_count
 from glyphcli.errors import GlyphError
+from glyphcli.threads import thread_count
 
 
 @contextmanager

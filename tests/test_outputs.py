@@ -12,7 +12,7 @@ import pytest
 from conftest import COMMAND, CORPUS, TOPICS, glyph, refused, write_rows
 
 import glyphcli
-from glyphcli.files import atomic_write
+from glyphcli.outputs.writing import atomic_write
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses pipes, links and modes")
 

@@ -13,10 +13,10 @@ from conftest import TOPICS, read_rows
 
 import glyphcli
 from glyphcli import GlyphClassifier
-from glyphcli.compiled import kept_threads, thread_map
 from glyphcli.nn.autograd import conv_max
 from glyphcli.nn.scorer import WideScorer
 from glyphcli.nn.training.tensors import seeded
+from glyphcli.threads import kept_threads, thread_map
 
 LABELS, TEXTS = zip(*read_rows(TOPICS)[::4], strict=True)
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux's own libraries outlive a fork")

@@ -17,8 +17,8 @@ import typer
 
 from glyphcli import console
 from glyphcli.errors import GlyphError, require, suggest
-from glyphcli.files import write_text
 from glyphcli.options import Options, flag_of, read_yaml
+from glyphcli.outputs.writing import write_text
 from glyphcli.tables import Table, as_markdown, as_terminal
 
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]

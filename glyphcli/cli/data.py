@@ -7,7 +7,7 @@ import typer
 
 from glyphcli.cli.command import CorpusArgument, Output, emit_tables, form_of
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.files import check_output
+from glyphcli.outputs.guards import check_output
 
 
 def check(

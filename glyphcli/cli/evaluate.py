@@ -10,7 +10,8 @@ from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Wo
 from glyphcli.console import note, printable
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
-from glyphcli.files import check_output, is_stream
+from glyphcli.outputs.guards import check_output
+from glyphcli.outputs.writing import is_stream
 from glyphcli.settings import DecisionOptions, Measure
 
 _FORM_HELP = "By default, what -o's extension says, or a table."

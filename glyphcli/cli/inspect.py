@@ -10,7 +10,7 @@ from glyphcli.cli.prepare import Glyphs
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
-from glyphcli.files import check_output
+from glyphcli.outputs.guards import check_output
 
 Decoder = Annotated[Path | None, typer.Option("--cae", help="An autoencoder; by default, the work folder's.")]
 

@@ -12,7 +12,8 @@ import typer
 from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, form_of
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
-from glyphcli.files import atomic_write, check_output
+from glyphcli.outputs.guards import check_output
+from glyphcli.outputs.writing import atomic_write
 from glyphcli.settings import DecisionOptions
 
 

@@ -9,7 +9,7 @@ from glyphcli.cli.command import ARTIFACTS, AsCorpus, Cae, CorpusArgument, Outpu
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
-from glyphcli.files import check_output
+from glyphcli.outputs.guards import check_output
 from glyphcli.settings import AutoencoderSettings, RunOptions, VectorSettings
 
 if TYPE_CHECKING:

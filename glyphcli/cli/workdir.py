@@ -12,9 +12,11 @@ from filelock import FileLock
 
 from glyphcli.artifacts import Artifact, read_header
 from glyphcli.console import note
-from glyphcli.files import check_output, is_stream, value_digest
+from glyphcli.digests import value_digest
 from glyphcli.kinds import KINDS
 from glyphcli.options import Options
+from glyphcli.outputs.guards import check_output
+from glyphcli.outputs.writing import is_stream
 from glyphcli.settings import RunOptions
 
 _LONGEST_NAME_BYTES = 150

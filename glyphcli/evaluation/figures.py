@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 
 from glyphcli.console import printable
-from glyphcli.files import atomic_write
 from glyphcli.glyphs.fonts import font_chain
+from glyphcli.outputs.writing import atomic_write
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from glyphcli.corpus.options import ReadOptions
+from glyphcli.digests import check_rereadable
 from glyphcli.errors import GlyphError, require, suggest
-from glyphcli.files import check_rereadable
 from glyphcli.kinds import MODEL_KINDS, ModelKind
 from glyphcli.options import Options, option, read_yaml
 from glyphcli.settings import AutoencoderSettings, ClassifierSettings, DecisionOptions

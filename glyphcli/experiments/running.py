@@ -24,13 +24,14 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.loading import read_corpus
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.corpus.split import even_folds
+from glyphcli.digests import file_digest, value_digest
 from glyphcli.errors import require
 from glyphcli.evaluation import metrics
 from glyphcli.evaluation.evaluate import evaluate
 from glyphcli.experiments.plan import Experiment, Run
-from glyphcli.files import file_digest, value_digest, write_text
 from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
 from glyphcli.models.loading import model_of
+from glyphcli.outputs.writing import write_text
 from glyphcli.settings import AutoencoderSettings, RunOptions
 
 Result = dict[str, Any]
@@ -69,7 +70,8 @@ def _hash(*values: object) -> str:
 
 
 def _execute(run: Run, path: Path) -> str:
-    with _one_at_a_time, silenced():
+    # scikit-learn would hand its own jobs to Dask, where they would wait behind this one.
+    with _one_at_a_time, silenced(), joblib.parallel_config(backend="sequential"):
         corpus = read_corpus(run.data.train, run.data.read_options)
         if run.fold is None:
             splitless = replace(run.data.read_options, group_column=None, time_column=None)

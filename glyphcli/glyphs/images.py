@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphcli.artifacts import Artifact, load_artifact
-from glyphcli.files import atomic_write
 from glyphcli.glyphs import charsets
 from glyphcli.glyphs.fonts import Face, built_in_chain
+from glyphcli.outputs.writing import atomic_write
 
 SIDE = 36
 # One baseline for all, so that `・` and `.` stay apart. An ideograph rises 0.88 em above it.

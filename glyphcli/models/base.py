@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from glyphcli.artifacts import Artifact
-from glyphcli.compiled import small_job, thread_count, thread_map
+from glyphcli.compiled import small_job
 from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.corpus.options import Precedent
 from glyphcli.errors import GlyphError, require
@@ -21,6 +21,7 @@ from glyphcli.models.decision import Decision, decide, warn_of_idle_options
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
+from glyphcli.threads import thread_count, thread_map
 
 # Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
 _CHUNK_CHARACTERS, _CHUNK_SCORES = 250_000, 2_000_000
@@ -72,8 +73,8 @@ class Model(ABC):
         def fill(nth: int) -> None:
             results[starts[nth] : starts[nth + 1]] = of_chunk(chunks[nth])
 
-        with small_job(work / self._interpretable_characters):
-            thread_map(fill, range(len(chunks)), most=threads)
+        with small_job(work / self._interpretable_characters) as is_interpreted:
+            thread_map(fill, range(len(chunks)), most=1 if is_interpreted else threads)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""

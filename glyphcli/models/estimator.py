@@ -10,7 +10,6 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from glyphcli.compiled import delaying_forks
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
@@ -20,6 +19,7 @@ from glyphcli.models.estimator_labels import answers_in
 from glyphcli.models.hybrid.model import HybridModel
 from glyphcli.models.hybrid.train import train_hybrid
 from glyphcli.settings import DecisionOptions, HybridSettings, RunOptions
+from glyphcli.threads import delaying_forks
 
 _LEAST_CHANCE = 1e-12
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from glyphcli.artifacts import Artifact, blaming, load_artifact, read_header
-from glyphcli.compiled import delaying_forks
 from glyphcli.corpus.files.formats import TABLE_NAME
 from glyphcli.errors import GlyphError
 from glyphcli.kinds import MODEL_KINDS
 from glyphcli.models.base import Model
+from glyphcli.threads import delaying_forks
 
 
 @delaying_forks()

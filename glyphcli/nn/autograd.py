@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from glyphcli.compiled import kernel, thread_map
+from glyphcli.compiled import kernel
 from glyphcli.nn.kernels import TAPS, pool_window
+from glyphcli.threads import thread_map
 
 # Gradients are summed in this many fixed parts, so that the result does not depend on the threads.
 _PARTS = 4

@@ -6,10 +6,11 @@ digits or punctuation. Shingles that much of the corpus has are boilerplate, and
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel, kernel, thread_map
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.text.batches import in_batches
 from glyphcli.text.normalising import CODE_POINTS, code_points
 from glyphcli.text.ragged import Ragged, distinct
+from glyphcli.threads import thread_map
 
 # The share of their shingles that near copies have in common. Chosen on validation rows: it finds copies with a tenth
 # of their characters edited, and parts so few rows that are merely alike that held-out scores fall by under a point.

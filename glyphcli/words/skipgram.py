@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from glyphcli.artifacts import Artifact
-from glyphcli.compiled import thread_count
 from glyphcli.console import note, progress
 from glyphcli.corpus.copies import families_of, fingerprints
 from glyphcli.corpus.files.loading import open_input
@@ -19,6 +18,7 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.corpus.split import hold_out, positions
 from glyphcli.errors import GlyphError, require
 from glyphcli.settings import VectorSettings
+from glyphcli.threads import thread_count
 from glyphcli.words.tokenizer import Tokenizer
 from glyphcli.words.vectors import WordVectors, most_words
 

@@ -9,10 +9,10 @@ import re
 import numpy as np
 from scipy import sparse
 
-from glyphcli.compiled import thread_map
 from glyphcli.text.batches import in_batches
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged, rows_of
+from glyphcli.threads import thread_map
 
 _BITS = 21
 _SHIFTS = np.array([2 * _BITS, _BITS, 0])

@@ -8,10 +8,10 @@ import fasttext
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.compiled import thread_count
 from glyphcli.errors import GlyphError, require
 from glyphcli.models.baselines import IMPOSSIBLE
 from glyphcli.settings import BaselineSettings
+from glyphcli.threads import thread_count
 from glyphcli.words.tokenizer import Tokenizer
 
 WINDOW = 256

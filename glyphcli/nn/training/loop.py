@@ -10,13 +10,13 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-from glyphcli.compiled import kept_threads
 from glyphcli.console import progress
 from glyphcli.errors import GlyphError
 from glyphcli.nn.training.adam import Adam
 from glyphcli.nn.training.checkpoint import Checkpoint
 from glyphcli.nn.training.plan import Curve, Plan
 from glyphcli.settings import RunOptions
+from glyphcli.threads import kept_threads
 
 _WARM_UP_SHARE = 0.05
 _CURVE_POINTS = 20

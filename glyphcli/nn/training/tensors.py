@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from glyphcli.artifacts import Arrays
-from glyphcli.compiled import delaying_forks
 from glyphcli.errors import require
+from glyphcli.threads import delaying_forks
 
 # torch has one generator for all threads, and its layers take no other, so seeded work takes turns.
 _generator_turn = threading.RLock()

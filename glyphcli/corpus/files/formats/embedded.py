@@ -6,8 +6,8 @@ from pathlib import Path
 from glyphcli.artifacts import load_artifact, unpack_strings
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.options import ReadOptions
+from glyphcli.digests import file_digest
 from glyphcli.errors import require
-from glyphcli.files import file_digest
 from glyphcli.options import flag_of
 from glyphcli.text.ragged import Ragged
 

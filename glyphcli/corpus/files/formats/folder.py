@@ -12,8 +12,8 @@ from glyphcli.corpus.files.formats.parquet import PARQUET_START, read_parquet
 from glyphcli.corpus.files.grid import Grid, Record
 from glyphcli.corpus.files.source import check_document, detect, open_source
 from glyphcli.corpus.options import ReadOptions
+from glyphcli.digests import file_digest
 from glyphcli.errors import GlyphError, UnclearEncodingError, require
-from glyphcli.files import file_digest
 
 _TEXT_SUFFIXES = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
 _NOTICES = {"README", "LICENSE"}

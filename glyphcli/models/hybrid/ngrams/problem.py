@@ -5,12 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from glyphcli.compiled import kernel, thread_map
+from glyphcli.compiled import kernel
 from glyphcli.corpus.examples import Examples
 from glyphcli.simd import LANES
 from glyphcli.text.ngrams import ALWAYS_KEPT, NgramTrie
 from glyphcli.text.ragged import Ragged
 from glyphcli.text.tf_idf import Features, TfIdf
+from glyphcli.threads import thread_map
 
 # All of these were chosen on validation rows of nine corpora.
 # Texts longer than this on average gain nothing from wildcard pairs or from naive Bayes.

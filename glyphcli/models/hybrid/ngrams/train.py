@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Artifact, Part
-from glyphcli.compiled import thread_map
 from glyphcli.console import progress, silenced
 from glyphcli.corpus.examples import Examples
 from glyphcli.models.hybrid.folds import fold_masks
@@ -23,6 +22,7 @@ from glyphcli.models.task import Task
 from glyphcli.simd import LANES
 from glyphcli.text.ragged import Ragged, sample_rows
 from glyphcli.text.tf_idf import FAMILIARITY_MEASURES
+from glyphcli.threads import thread_map
 
 # Margins that are only compared or calibrated need less precision than those that are kept.
 _TOLERANCE, _FOLD_TOLERANCE = 0.03, 0.1

@@ -1,0 +1,1 @@
+"""Writing files so that none is lost, and Make never sees half of one."""

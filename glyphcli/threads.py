@@ -1,0 +1,97 @@
+"""Spreading work over threads, safely beside forks."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_state = threading.local()
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS if it is set, as `--threads`, joblib and Dask do; else the usable cores."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+    """`map` over all cores, or at `most` so many; kernels release the interpreter lock."""
+    workers = min(thread_count(), len(items), most or len(items))
+    if workers < 2:
+        return [function(item) for item in items]
+    # The caller works too, from the far end. If it only waited, a short job's new threads might share one core.
+    with kept_threads(workers) as pool:
+        futures = [pool.submit(function, item) for item in items]
+        own = {nth: function(items[nth]) for nth in reversed(range(len(items))) if futures[nth].cancel()}
+        return [own[nth] if nth in own else future.result() for nth, future in enumerate(futures)]
+
+
+@contextmanager
+def kept_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """Every `thread_map` inside shares these workers, the caller among them. None outlives the block."""
+    if pool := getattr(_state, "pool", None):
+        yield pool
+        return
+    _state.pool = pool = ThreadPoolExecutor(max(workers - 1, 1))
+    try:
+        yield pool
+    finally:
+        _state.pool = None
+        pool.shutdown(cancel_futures=True)
+
+
+class _ForkGate:
+    """A fork waits for the other threads inside: its child would find their locks, ours or a library's, held for ever.
+
+    Enter it before taking any lock, and not from `thread_map`'s workers, which their caller covers.
+    """
+
+    def __init__(self) -> None:
+        self._reset()
+        self._inside: dict[int, threading.Lock] = {}
+        _at_fork(before=self._close, after_in_parent=lambda: self._door.release(), after_in_child=self._reset)
+
+    @contextmanager
+    def delaying_forks(self) -> Iterator[None]:
+        thread = threading.get_ident()
+        if thread in self._inside:
+            yield
+            return
+        with (stay := threading.Lock()):
+            try:
+                with self._door:
+                    self._inside[thread] = stay
+                yield
+            finally:
+                self._inside.pop(thread, None)
+
+    def _close(self) -> None:
+        self._door.acquire()
+        for thread, stay in self._inside.copy().items():
+            if thread != threading.get_ident():
+                with stay:
+                    pass
+
+    def _reset(self) -> None:
+        self._door = threading.Lock()
+
+
+def _leave_torch_one_thread() -> None:
+    """OpenMP's threads do not survive a fork, and torch would wait for them. Its own `DataLoader` does the same."""
+    if limit := getattr(sys.modules.get("torch"), "set_num_threads", None):
+        limit(1)
+
+
+_at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows never forks
+_at_fork(after_in_child=_leave_torch_one_thread)
+# A fork closes the later gate first, so that predictions go on while it waits for a long fit.
+predictions = _ForkGate()
+delaying_forks = _ForkGate().delaying_forks
