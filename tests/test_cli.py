@@ -179,6 +179,7 @@ def test_check_finds_what_will_hurt():
         ("sports", rows[0][1]),
         ("sports", "株価が急落し、投資家の売りが為替市場に広がった"),
         ("Sports.", "\ue000"),
+        ("wether", "雪"),
     ]
     shown = glyph("check", write_rows("corpus.tsv", rows), write_rows("test.tsv", [rows[3], ("new", "雨")])).out
     for finding in (
@@ -186,10 +187,11 @@ def test_check_finds_what_will_hurt():
         "'Sports.' as 'sports'",
         "also in corpus.tsv: 1 (50.0%)",
         "only test.tsv has: new",
+        "'wether' meant to be 'weather'",
         "U+E000",
         "【天気速報】",
     ):
-        assert finding in shown
+        assert finding in " ".join(shown.split())
     assert re.search(r"482 +sports +finance", shown)
     assert "only one class" in glyph("check", write_rows("one.tsv", [("a", "雨")])).out
 
@@ -205,7 +207,7 @@ def test_a_threshold_takes_effect_on_a_model_of_one_label_a_row(trained):
         (["predict", "MODEL", "--backoff"], "--backoff"),
         (["predict", "MODEL", "--group-column", "a"], "--group-column"),
         (["eval", "MODEL", "--rule", "descend"], "--rule"),
-        (["eval", "MODEL", "--text-column", "a"], "--text-column"),
+        (["eval", "MODEL", "--encoding", "utf-8", "--no-per-class", "--report", "csv"], "--no-per-class"),
         (["eval", "MODEL", "--seed", 1], "--seed"),
         (["baseline", CORPUS, "--topics", 5], "--topics"),
         (["train", CORPUS, "--fast", "--resume"], "--resume"),

@@ -64,9 +64,10 @@ def test_yes_or_no_columns_beside_a_column_of_labels_are_the_users_choice():
     assert read_corpus(path, ReadOptions(label_column=("至急", "済"))).labels[:2] == [(), ("至急", "済")]
 
 
-def test_a_column_that_begins_late_in_json_lines_is_kept(save):
-    rows = [{"label": "a", "title": "題"}] * 2_000 + [{"label": "b", "title": "題", "body": "本文"}]
-    assert read_corpus(save("\n".join(map(json.dumps, rows)))).texts[-1] == "題\n本文"
+@pytest.mark.parametrize("key", ["body", "ご意見"])
+def test_a_column_that_begins_late_in_json_lines_is_kept(save, key):
+    rows = [{"label": "a", "title": "題"}] * 2_000 + [{"label": "b", "title": "題", key: MEMOS[0]}]
+    assert read_corpus(save("\n".join(map(json.dumps, rows)))).texts[-1] == f"題\n{MEMOS[0]}"
 
 
 @pytest.mark.parametrize(
@@ -85,6 +86,19 @@ def test_a_missing_column_is_named(model):
     assert "'コメント'" in refused("predict", model, table("new.tsv", id="files", 備考="memos", 件数="flags"))
     result = glyph("predict", model, table("new.tsv", text="texts", 備考="memos"))
     assert "'コメント'" in result.err and answers(result) == glyphcli.load(model).predict(TEXTS)
+
+
+def test_one_of_two_text_columns_cannot_be_renamed_unnoticed():
+    glyph("baseline", table("own.tsv", label="labels", 件名="files", ご意見="texts"), "-o", "m.npz")
+    assert "'ご意見'" in refused("predict", "m.npz", table("new.tsv", 件名="files", 詳細="texts"))
+    assert "'ご意見'" in glyph("predict", "m.npz", table("new.tsv", 件名="files")).err
+
+
+def test_an_empty_object_keeps_its_row(model, save):
+    assert answers(glyph("predict", model, save('{"コメント": "雨"}\n{}\n\n{"コメント": "雨"}\n')))[1:] == [
+        "",
+        "weather",
+    ]
 
 
 def test_a_delimiter_and_a_columns_number_carry_over(save):
@@ -106,7 +120,16 @@ def test_piped_json_lines_are_answered_as_they_arrive(model):
 
 
 @pytest.mark.parametrize(
-    "text", ["コメント\n", "内容\n雨\n", "はい,そうです\n" * 9, "1\t雨\n2\t晴れ\n3\t曇り\n4\t雪\n5\t風\n"]
+    "text",
+    [
+        "コメント\n",
+        "内容\n雨\n",
+        "Text, or call?\n雨\n",
+        '{"a": 1} とは何ですか\n',
+        "".join(f"はい,{text}\n" for text in TEXTS),
+        "はい,そうです\n" * 9,
+        "1\t雨\n2\t晴れ\n3\t曇り\n4\t雪\n5\t風\n",
+    ],
 )
 def test_plain_text_stays_plain(model, save, text):
     expected = glyphcli.load(model).predict(text.splitlines())

@@ -75,11 +75,28 @@ def test_no_split_parts_a_text_from_its_copy(seed, groups):
 def test_rows_of_a_few_templates_can_still_be_held_out(notes):
     rows = [(f"{TEXTS[80 * label]}（{nth}）", (str(label),)) for label in range(6) for nth in range(50)]
     corpus = Corpus(*map(list, zip(*rows, strict=True)))
-    assert 15 < hold_out(corpus, 0.1, 0).sum() < 50 and "templates" in notes()
+    assert 15 < hold_out(corpus, 0.1, 0).sum() < 50 and "more of the same" in notes()
     in_every_group = replace(
         corpus, texts=[f"{TEXTS[row % 50]}{row}" for row in range(300)], labels=[("a",), ("b",)] * 150
     )
     assert hold_out(replace(in_every_group, groups=[str(row // 50) for row in range(300)]), 0.1, 0).sum() in (50, 100)
+
+
+def test_eval_repeats_that_a_split_could_not_keep_copies_together():
+    rows = [(str(label), f"{TEXTS[80 * label]}（{nth}）") for label in range(6) for nth in range(30)]
+    glyph("baseline", write_rows("forms.tsv", rows), "-o", "model.npz")
+    assert "more of the same" in glyph("eval", "model.npz").err
+
+
+def test_a_family_too_large_to_do_without_is_trained_on():
+    corpus = Corpus([*(f"{TEXTS[0]}{nth}" for nth in range(40)), *TEXTS[1:200]], [("a",)] * 239)
+    assert not any(hold_out(corpus, 0.5, seed)[:40].any() for seed in range(5))
+
+
+def test_a_text_in_several_wrappers_is_one_family():
+    wrappers = ["{}", "すみません、{}", "恐れ入りますが、{}、どうぞよろしくお願いいたします", "{}、お願いします"]
+    firsts = first_copies([wrapper.format(text[:10]) for wrapper in wrappers for text in TEXTS]).reshape(4, -1)
+    assert np.mean(firsts == firsts[0]) > 0.97 and len(set(firsts[0])) > 0.9 * len(TEXTS)
 
 
 def test_random_labels_score_about_chance_and_check_counts_the_copies():

@@ -70,6 +70,14 @@ def test_a_structure_is_no_class(write):
     assert fitted(list(map(write, NAMES))).classes_.tolist() == sorted(set(NAMES))
 
 
+def test_lists_of_zero_and_one_are_never_two_classes_unless_they_were_fitted_so():
+    for y in ([list(map(str, row)) for row in BITS], ["{} {} 0".format(*row) for row in BITS]):
+        assert fitted(y).model_.tree.allows_none
+    numbers = [[0, 1] if label == "weather" else [int(label < "g")] for label in NAMES]
+    weather = [text for label, text in SOME if label == "weather"]
+    assert fitted(numbers).score(weather, [[0, 1]] * len(weather)) > 0.9
+
+
 def test_labels_come_back_as_given_even_for_a_blank_text():
     padded = [f" {label} " for label in NAMES]
     estimator = fitted(padded)

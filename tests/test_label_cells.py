@@ -42,13 +42,19 @@ def jsonl(write):
 def task(text, row):
     results = [{"type": "textarea", "value": {"text": ["memo"]}}, {"type": "choices", "value": {"choices": row}}]
     earlier = {"result": [{"type": "choices", "value": {"choices": ["x"]}}]}
-    return {"id": 1, "data": {"text": text}, "annotations": [earlier, {"result": results}, {"result": []}]}
+    return {
+        "id": 1,
+        "data": {"text": text},
+        "annotations": [earlier, {"result": results}, {"result": []}, earlier | {"was_cancelled": True}],
+    }
 
 
 BY_NAME = {
     "Python's list": cells(lambda row: list(row)),
     "Python's tuple": cells(lambda row: row),
     "NumPy's array": cells(lambda row: str(list(row)).replace(",", "")),
+    "NumPy's repr": cells(lambda row: f"array({list(row)}, dtype=object)"),
+    "R's vector": cells(lambda row: f"c({json.dumps(row, ensure_ascii=False)[1:-1]})"),
     "unquoted list": cells(lambda row: f"[{', '.join(row)}]"),
     "PostgreSQL's array": cells(lambda row: "{" + ",".join(row) + "}"),
     "Python's dict": cells(lambda row: dict(zip(NAMES, bits(row, True, False), strict=True))),
@@ -69,7 +75,8 @@ BY_PLACE = {
     "as text": cells(bits),
     "NumPy's array": cells(lambda row: f"[{' '.join(bits(row, '1.', '0.'))}]"),
     "NumPy's scalars": cells(lambda row: f"[{', '.join(bits(row, 'np.int64(1)', 'np.int64(0)'))}]"),
-    "no brackets": cells(lambda row: " ".join(bits(row, "1", "0"))),
+    "no brackets": cells(lambda row: " ".join(bits(row, "1", "0.0"))),
+    "a tensor": cells(lambda row: f"tensor({bits(row, 1.0, 0.0)})"),
     "numbers of labels": jsonl(lambda text, row: {"text": text, "label": list(map(NAMES.index, row))}),
 }
 
@@ -99,6 +106,8 @@ def labels(save, cells, **options):
         ["Home, Garden", "Home", "Toys"],
         ["very good", "very bad", "good", "bad"],
         ["食品、飲料", "食品、菓子", "食品、酒"],
+        ["1,000円未満", "1,000円以上", "5,000円未満", "5,000円以上"],
+        ["#NEWS!", "c(x)", "set(1)"],
         ["NA", "None", "EU"],
         ["0", "1", "-1"],
         ["A/x", "b/a"],
@@ -115,6 +124,7 @@ def test_names_that_only_look_odd_stay(save, cells):
         (["Sports", "sports", "ｓｐｏｒｔｓ", "sports"], ["sports"] * 4, "--exact-labels"),
         (["ｶﾞｽ/A", "ガス/a", "ガス/a", "ガス/b"], ["ガス/a"] * 3 + ["ガス/b"], "merged"),
         (["a", "NaN", "#N/A", "<NA>", "#DIV/0!", "b"], ["a", "b"], "4 unlabelled rows, first at line 3"),
+        (["[0, 10]", "[11, 20]"], ["0|10", "11|20"], "as lists"),
         (["a,b", "b,c", "a,c"], ["a|b", "b|c", "a|c"], "split labels such as 'a,b'"),
         (["a", "b"] * 40 + ["a|b"], ["a", "b"] * 40, "'a|b' at line 82"),
     ],
@@ -123,6 +133,22 @@ def test_what_is_mended_is_said_and_can_be_overruled(save, notes, cells, expecte
     assert labels(save, cells) == expected
     assert said in notes()
     assert labels(save, cells, exact_labels=True) == cells
+
+
+def test_a_blank_can_mean_none_of_the_labels(save, notes):
+    cells = ["['a', 'b']", "[]", "", "set()", "NaN", "['a']"]
+    assert labels(save, cells) == ["a|b", "a"] and "--blank-is-none" in notes()
+    assert labels(save, cells, blank_is_none=True) == ["a|b", "", "", "", "a"]
+
+
+def test_a_label_that_was_turned_down_is_none(save):
+    rows = (json.dumps({"text": answer, "label": "a", "answer": answer}) for answer in ("accept", "reject", "ignore"))
+    assert read_corpus(save("\n".join(rows))).texts == ["accept"]
+
+
+def test_a_sorted_files_last_column_may_begin_late(save):
+    rows = "".join(f"文,{marks}\n" * 600 for marks in ("1,,", ",1,", ",,1"))
+    assert read_corpus(save(f"text,a,b,c\n{rows}")).labels[::600] == [("a",), ("b",), ("c",)]
 
 
 def test_a_few_rows_that_make_a_model_multi_label_are_named(save, notes):

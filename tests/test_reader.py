@@ -71,6 +71,7 @@ SAVED = {
     "spaces after commas": ("label, text\n" + lines('{}, "{}"'), ""),
     "all quoted": ('"label"\t"text"\n' + lines('"{}"\t"{}"'), ""),
     "R's row numbers": ('"label"\t"text"\n' + lines('"{n}"\t"{}"\t"{}"'), ""),
+    "R's row numbers, filtered": ("label\ttext\n" + lines("{n}7\t{}\t{}"), ""),
     "titles": ("ニュース, 2024年\n作成者\t山田\n\n" + CLEAN, "2 title lines, 1 empty row"),
     "a title that is a column name": ("分類\n" + CLEAN, "1 title line"),
     "empty rows": (CLEAN.replace("\ns", "\n\t\n\ns"), "4 empty rows"),
@@ -170,6 +171,7 @@ def test_columns_can_be_named_or_numbered(save):
         "２０２４年１月１３日",
         "2024년 1월 13일",
         "2024. 1. 13.",
+        "2024年1月13日（土）",
         "2024年1月13日 0時00分",
         "Jan 13, 2024",
         "13.01.2024",
@@ -188,6 +190,8 @@ def test_dates(save, cell):
         ["2024.1", "2024.9", "2024.10", "2024.12"],
         ["2024.25", "2024.5", "2024.75"],
         ["9", "10", "1e3"],
+        ["1/2/2024", "1/13/2024", "2/1/2024"],
+        ["2/1/2024", "13/1/2024", "1/2/2024"],
         ["2024年9月", "2024/10"],
     ],
 )
@@ -262,6 +266,13 @@ def test_a_folder_of_parquet_parts_under_any_names(save, tmp_path):
     save("cut", "set/label=a/part.3.pq")
     with pytest.raises(GlyphError, match=r"part\.3\.pq is a damaged"):
         streamed(tmp_path / "set")
+
+
+def test_a_data_sets_splits_are_not_trained_on_together(save, tmp_path):
+    for split in "train", "test":
+        pq.write_table(pa.table({"label": ["a"], "text": [split]}), save(b"", f"set/{split}-00000-of-00001.parquet"))
+    with pytest.raises(GlyphError, match="splits test, train"):
+        read_corpus(tmp_path / "set")
 
 
 def test_workbook_cells_read_as_shown(save, notes):

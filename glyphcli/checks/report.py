@@ -1,6 +1,8 @@
 """The findings about a corpus, as tables. Rows are numbered from 1, not counting the header."""
 
 from collections import Counter, defaultdict
+from difflib import get_close_matches
+from itertools import islice
 
 import numpy as np
 
@@ -50,6 +52,11 @@ def _classes(corpus: Corpus) -> Table:
     notes = [f"{len(counts) - len(rows):,} more are not shown."] * (len(counts) > len(rows))
     if rare := sum(count < _FEW_ROWS for count in counts.values()):
         notes.append(f"Labels with fewer than {_FEW_ROWS} rows, too few to learn well: {rare:,}.")
+    common = [label for label, count in counts.most_common(_CLASSES_SHOWN) if count >= _FEW_ROWS]
+    slips = ((label, get_close_matches(label, common, 1, 0.7)) for label, count in counts.items() if count < _FEW_ROWS)
+    notes += [f"Is '{label}' meant to be '{close[0]}'?" for label, close in islice(slips, _CLASSES_SHOWN) if close][
+        :_SHOWN
+    ]
     for mark, flag in (("、", "label"), (",", "label"), (";", "label"), ("＞", "level"), (">", "level")):
         if sum(mark in label for label in counts) > 1:
             notes.append(f"Labels contain '{mark}'; if it separates them, give --{flag}-separator '{mark}'.")

@@ -51,15 +51,13 @@ def eval_(
 
     form = form_of(report, output, "table", "json", "markdown", "html", "csv")
     require(fail_under is not None or not measure, "--measure is for --fail-under. Give both, or neither.")
-    if not data:
-        read_options.warn_of_idle(vars(read_options), "there is no --data")
     for flag, is_idle, cause in [
         ("--seed", seed and not stress, "there is no --stress"),
         ("--no-per-class", not per_class and form not in ("table", "markdown"), f"the report is {form}"),
     ]:
         if is_idle:
             note(f"{flag} does nothing here, because {cause}.")
-    read_options.warn_of_idle(SPLITTING if data else (), "nothing is split")
+    read_options.warn_of_idle(SPLITTING, "nothing is split")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
     check_output(output, [*models, *(data or ())])

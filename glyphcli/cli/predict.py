@@ -71,7 +71,7 @@ def read(
 
 
 def _check(command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None) -> None:
-    unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels")
+    unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels", "blank_is_none")
     read_options.warn_of_idle(unread, f"{command} reads only texts and ids")
     require(
         str(file) == "-" or os.path.lexists(file),

@@ -11,9 +11,9 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.text.near_copies import first_copies
 from glyphcli.text.normalising import normalised
 
-# A family of more texts than this, and with over this share of the corpus or half of a label, is a form that was
-# filled in many times. New rows will be in that form too, and a split that kept it whole would test nothing.
-_MOST_COPIES, _TEMPLATE_SHARE = 20, 0.1
+# Where near copies leave fewer of the rows than this to be tested, the corpus is a few forms filled in many times.
+_LEAST_TESTABLE = 0.1
+TEMPLATED = "nearly all rows are near copies of a few, so held-out scores hold only for more of the same."
 
 
 def fingerprints(texts: list[str]) -> np.ndarray:
@@ -43,30 +43,21 @@ def with_families(corpus: Corpus) -> Corpus:
         return corpus
     prints = fingerprints(corpus.texts)
     families = prints if corpus.times else families_of(corpus.texts, prints)
-    if (templated := _follow_a_template(corpus, families, prints) | _fill_all_groups(corpus, families, prints)).any():
-        note(
-            f"{corpus.name}: {templated.sum():,} rows follow templates that are too common to keep on one side of a "
-            "split. Scores on held-out rows hold only for new text in those templates."
-        )
-    return replace(corpus, prints=prints.tolist(), families=np.where(templated, prints, families).tolist())
+    is_templated = np.mean(families != prints) > 0.5 and _testable_share(corpus, families) < _LEAST_TESTABLE
+    if is_templated:
+        note(f"{corpus.name}: {TEMPLATED}")
+    families = prints if is_templated else families
+    return replace(corpus, prints=prints.tolist(), families=families.tolist(), is_templated=bool(is_templated))
 
 
-def _fill_all_groups(corpus: Corpus, families: np.ndarray, prints: np.ndarray) -> bool:
-    """Whether nearly every row has a near copy in another group, so that no group could be tested."""
-    if corpus.groups is None or (families == prints).all():
-        return False
-    groups_of = Counter(family for family, _ in set(zip(families.tolist(), corpus.groups, strict=True)))
-    return sum(groups_of[family] == 1 for family in families.tolist()) < _TEMPLATE_SHARE * len(corpus)
-
-
-def _follow_a_template(corpus: Corpus, families: np.ndarray, prints: np.ndarray) -> np.ndarray:
-    numbers, texts = np.unique(families[np.unique(prints, return_index=True)[1]], return_counts=True)
-    large = np.flatnonzero(np.isin(families, numbers[texts > _MOST_COPIES])).tolist()
-    sizes, label_sizes = Counter(families[large].tolist()), Counter(corpus.labels if large else ())
-    shares = Counter((int(families[row]), corpus.labels[row]) for row in large)
-    templates = [
-        family
-        for (family, labels), rows in shares.items()
-        if sizes[family] > _TEMPLATE_SHARE * len(corpus) or rows > max(label_sizes[labels] / 2, _MOST_COPIES)
-    ]
-    return np.isin(families, np.array(templates, np.int64))
+def _testable_share(corpus: Corpus, families: np.ndarray) -> float:
+    """A row cannot be tested if its family has most of the corpus, all of its label, or rows in other groups."""
+    numbers = families.tolist()
+    sizes = Counter(numbers)
+    families_of_label = Counter(labels for labels, _ in set(zip(corpus.labels, numbers, strict=True)))
+    groups_of_family = Counter(family for family, _ in set(zip(numbers, corpus.groups or numbers, strict=True)))
+    testable = (
+        2 * sizes[family] <= len(corpus) and families_of_label[labels] > 1 and groups_of_family[family] == 1
+        for family, labels in zip(numbers, corpus.labels, strict=True)
+    )
+    return sum(testable) / len(corpus)

@@ -28,6 +28,8 @@ class Corpus:
     # Once a split has found them: each text's fingerprint, and one that it shares with its near copies.
     prints: list[int] | None = None
     families: list[int] | None = None
+    # Whether near copies were too many to keep together.
+    is_templated: bool = False
     # As the user gave it; "-" is standard input, and "" a corpus made in Python.
     path: str = ""
     sha256: str = ""
@@ -58,8 +60,12 @@ class Corpus:
         """What an artifact records of its corpus. A pipe cannot be read again, so its name is of no use."""
         path = Path(self.path)
         is_lasting = self.path not in ("", "-") and (path.is_file() or path.is_dir())
-        origin = {"path": str(path.resolve()) if is_lasting else self.path and "-", "sha256": self.sha256}
-        return origin | {"options": asdict(self.options), "columns": self.columns, "set_aside_rows": self.set_aside}
+        origin: dict[str, Any] = {
+            "path": str(path.resolve()) if is_lasting else self.path and "-",
+            "sha256": self.sha256,
+        }
+        origin |= {"options": asdict(self.options), "columns": self.columns}
+        return origin | {"set_aside_rows": self.set_aside, "is_templated": self.is_templated}
 
     def precedent(self) -> Precedent:
         return Precedent.of(self.origin(), tuple(sorted({label for row in set(self.labels) for label in row})))

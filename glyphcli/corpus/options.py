@@ -22,6 +22,7 @@ class ReadOptions(Options):
     delimiter: str | None = option(None, r"Stands between a row's cells; \t is a tab.")
     header: bool | None = option(None, "Whether the first row names the columns.")
     exact_labels: bool = option(False, "Take labels as typed: keep Sports and sports apart, and a,b and NaN whole.")
+    blank_is_none: bool = option(False, "A blank label or [] means none of the labels, not an unlabelled row.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,7 +51,7 @@ class Precedent:
 
     def completing(self, given: ReadOptions) -> ReadOptions:
         """`given`, with the corpus's way of writing labels wherever it says nothing."""
-        names = ("label_separator", "level_separator", "exact_labels")
+        names = ("label_separator", "level_separator", "exact_labels", "blank_is_none")
         unsaid = (name for name in names if getattr(given, name) == getattr(ReadOptions, name))
         return replace(given, **{name: getattr(self.options, name) for name in unsaid})
 

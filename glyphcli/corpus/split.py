@@ -19,6 +19,8 @@ _MOST_VALIDATION_ROWS = 6_000
 _GROUPS_TRIED = 20
 # Groups that share a text are joined, unless texts such as "thanks" would chain more of the rows than this.
 _LARGEST_JOINED_SHARE = 0.25
+# A family with more rows than this share, and than this many, would be most of what is tested and sorely missed.
+_LARGEST_FAMILY_SHARE, _SMALL_FAMILY = 0.1, 20
 
 
 def positions(prints: np.ndarray, seed: int) -> np.ndarray:
@@ -99,7 +101,10 @@ def _units(corpus: Corpus) -> np.ndarray:
 
 
 def _ranks(corpus: Corpus, units: np.ndarray, seed: int) -> np.ndarray:
-    """From 0 to 1, in the order in which rows are taken out."""
+    """From 0 to 1, in the order in which rows are taken out. A family too large to do without comes after that."""
+    if not corpus.is_structured:
+        _, which, sizes = np.unique(units, return_inverse=True, return_counts=True)
+        return positions(units, seed) + 2 * (sizes[which] > max(_LARGEST_FAMILY_SHARE * len(units), _SMALL_FAMILY))
     if corpus.times is None:
         return positions(units, seed)
     times = np.array(corpus.times)

@@ -11,7 +11,9 @@ from datetime import UTC, datetime
 from glyphcli.errors import GlyphError
 
 _YEAR_AND_MONTH = re.compile(r"(\d{4})\.(0?[1-9]|1[0-2])\.?")
+_YEAR_LAST = re.compile(r"\d\d?[-/.]\d")
 _UNITS = str.maketrans("年月日년월일時时시分분秒초", "      hhhmmss")
+_WEEKDAY = re.compile(r"\(\w\)")
 
 
 def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
@@ -22,6 +24,14 @@ def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
         ):
             return numbers
     readings = {cell: _readings(unicodedata.normalize("NFKC", cell)) for cell in set(cells)}
+    # A day past the twelfth shows which way round the others are.
+    shown = {
+        cell.startswith(str(one[0].day))
+        for cell, one in readings.items()
+        if len(one) == 1 and one[0].day > 12 and _YEAR_LAST.match(cell)
+    }
+    if len(shown) == 1:
+        readings = {cell: both[-1:] if True in shown else both[:1] for cell, both in readings.items()}
     for row, cell in enumerate(cells):
         if len(readings[cell]) != 1:
             cause = (
@@ -31,13 +41,18 @@ def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
     return [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for cell in cells for moment in readings[cell]]
 
 
-def _readings(text: str) -> set[datetime]:
+def _readings(text: str) -> list[datetime]:
+    """With the month first and then, if that differs, with the day first."""
     from dateutil.parser import parse
 
     with suppress(ValueError):  # much the faster
-        return {datetime.fromisoformat(text)}
-    text = "-".join(month.groups()) if (month := _YEAR_AND_MONTH.fullmatch(text)) else text.translate(_UNITS)
+        return [datetime.fromisoformat(text)]
+    text = (
+        "-".join(month.groups())
+        if (month := _YEAR_AND_MONTH.fullmatch(text))
+        else _WEEKDAY.sub(" ", text).translate(_UNITS)
+    )
     with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):  # it knows no zones' names
-        moments = {parse(text, default=datetime.min, dayfirst=first) for first in {False, not text[:4].isdecimal()}}
-        return {moment for moment in moments if f"{moment.year:04}" in text}
-    return set()
+        moments = (parse(text, default=datetime.min, dayfirst=first) for first in (False, not text[:4].isdecimal()))
+        return [moment for moment in dict.fromkeys(moments) if f"{moment.year:04}" in text]
+    return []

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from glyphcli.console import note
+from glyphcli.corpus.copies import TEMPLATED
 from glyphcli.corpus.corpus import Corpus, Labels
 from glyphcli.corpus.files.loading import read_corpus
 from glyphcli.corpus.labels.tree import MAX_CLASSES
@@ -72,8 +74,7 @@ class Evaluation:
 
 def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name: str, data_name: str) -> Evaluation:
     require(len(corpus), f"{corpus.name} has no rows to score.")
-    known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
-    if unknown := sorted({label for row in set(corpus.labels) for label in row} - known):
+    if unknown := _unknown_labels(model, corpus):
         message = f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
         require(len(unknown) <= MAX_CLASSES, f"{message} Check --label-column.")
         note(message)
@@ -105,16 +106,7 @@ def evaluate_files(
             note(f"{path} was not trained from a file, so it can be scored only with --data.")
             continue
         source = recorded_corpus(path, origin["path"])
-        corpus = read_once(source, ReadOptions(**origin["options"]), model.precedent)
-        require(
-            corpus.sha256 == origin["sha256"],
-            f"{source} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
-        )
-        require(
-            len(corpus) + corpus.set_aside == origin["training_rows"] + len(held_out) + origin.get("set_aside_rows", 0),
-            f"{path} was trained on another reading of {source}, by an earlier release. Retrain, or give --data.",
-        )
-        held = corpus.take(np.flatnonzero(np.isin(corpus.file_rows, held_out)))
+        held = _held_out_rows(model, path, read_once(source, _overruled(origin, read_options), model.precedent))
         results.append(evaluate(model, held, options, str(path), f"{_short(source)} (held out)"))
     require(
         results,
@@ -124,6 +116,32 @@ def evaluate_files(
         balanced = result.model.settings["class_weight"] == "balanced"
         note_neglected(result.neglected, f"On {result.data_name}, {result.model_name}", balanced=balanced)
     return results
+
+
+def _overruled(origin: dict[str, Any], given: ReadOptions) -> ReadOptions:
+    return ReadOptions.from_mapping(ReadOptions(**origin["options"]).changed() | given.changed())
+
+
+def _held_out_rows(model: Model, path: Path, corpus: Corpus) -> Corpus:
+    origin, numbers = model.artifact.meta["origin"], model.artifact.arrays["held_out"]
+    require(
+        corpus.sha256 == origin["sha256"],
+        f"{corpus.name} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
+    )
+    held = corpus.take(np.flatnonzero(np.isin(corpus.file_rows, numbers)))
+    rows = origin["training_rows"] + len(numbers) + origin.get("set_aside_rows", 0)
+    require(
+        len(held) and len(corpus) + corpus.set_aside == rows and not _unknown_labels(model, held),
+        f"{corpus.name} is not read as it was when {path} was trained. Retrain, or give --data.",
+    )
+    if origin.get("is_templated"):
+        note(f"{corpus.name}: {TEMPLATED}")
+    return held
+
+
+def _unknown_labels(model: Model, corpus: Corpus) -> list[str]:
+    known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
+    return sorted({label for row in set(corpus.labels) for label in row} - known)
 
 
 def recorded_corpus(model: Path, recorded: str) -> Path:

@@ -104,7 +104,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose labels are all right. A parent beside its child adds nothing."""
-        truth, predicted = (map(self._deepest, answers_in(each).rows) for each in (y, self.predict(X)))
+        truth, predicted = (map(self._deepest, answers_in(each, self._form).rows) for each in (y, self.predict(X)))
         right = [true == guess for true, guess in zip(truth, predicted, strict=True)]
         return float(np.average(right, weights=sample_weight))
 

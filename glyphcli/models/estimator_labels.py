@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from glyphcli.corpus.files.grid import as_cell
 from glyphcli.corpus.labels.cells import LabelColumn
-from glyphcli.corpus.labels.structures import EVIDENT, scored_by_position
+from glyphcli.corpus.labels.structures import BITS, EVIDENT, score_of, scored_by_position, without_call
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 
@@ -27,12 +27,13 @@ class Answers:
     no: int = 0
 
 
-def answers_in(y: Any) -> Answers:
+def answers_in(y: Any, fitted: str | None = None) -> Answers:
+    """`fitted` is the form of the training labels, since a few lists of 0 and 1 could be either."""
     require(y is not None, "GlyphClassifier requires y to be passed, but the target y is None.")
     y = y.toarray() if hasattr(y, "toarray") else np.asarray(y) if hasattr(y, "__array__") else list(y)
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
         y = column_or_1d(y, warn=True)
-    if any(isinstance(row, dict) or (isinstance(row, str) and EVIDENT.fullmatch(row)) for row in y):
+    if any(isinstance(row, dict) or _is_written(row) for row in y):
         return _written(y)
     several = any(isinstance(row, _SEVERAL) for row in y)
     rows = [list(row) if isinstance(row, _SEVERAL) else _separated(row) for row in y]
@@ -40,20 +41,28 @@ def answers_in(y: Any) -> Answers:
         if any(isinstance(each, _SEVERAL | dict) for each in row):
             raise GlyphError(f"Text {nth} has a structure for a label. Give a label, or a flat list of them.")
         if any(map(_is_missing, row)):
-            raise GlyphError(f"Text {nth} has no label (it is blank or NaN). Label it, or leave it out.")
+            raise GlyphError(
+                f"Text {nth} has no label (blank or NaN). Leave it out; for none of the labels, give lists and []."
+            )
     values = {label for row in rows for label in row}
-    if several and not any(isinstance(value, str) for value in values) and _is_matrix(y, rows):
-        return _matrix(rows, values)
+    if several and fitted != "lists" and (fitted == "matrix" or _is_matrix(y, rows)):
+        return _matrix([[score_of(str(each)) for each in row] for row in rows])
     if values and all(isinstance(value, float | np.floating) for value in values):
         check_classification_targets(np.array(list(values)))
     return Answers("lists" if several else "single", rows)
 
 
 def _is_matrix(y: Any, rows: list[list[Any]]) -> bool:
-    return getattr(y, "ndim", 1) == 2 or scored_by_position([[str(float(each)) for each in row] for row in rows])
+    is_numeric = getattr(y, "ndim", 1) == 2 and y.dtype.kind in "biuf"
+    return is_numeric or scored_by_position([list(map(str, row)) for row in rows])
 
 
-def _matrix(rows: list[list[Any]], values: set[Any]) -> Answers:
+def _is_written(row: Any) -> bool:
+    return isinstance(row, str) and bool(EVIDENT.fullmatch(without_call(row)) or BITS.fullmatch(row))
+
+
+def _matrix(rows: list[list[float]]) -> Answers:
+    values = {value for row in rows for value in row}
     require(values <= {0, 1} or values <= {-1, 1}, "A matrix of labels must hold 0 and 1, or -1 and 1.")
     require(len(set(map(len, rows))) == 1, "The lists of 0 and 1 are not all of one length.")
     return Answers(

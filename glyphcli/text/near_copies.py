@@ -17,7 +17,8 @@ from glyphcli.threads import thread_map
 _LEAST_LIKENESS = 0.4
 # A byte is kept of each hash, and three of each four are a band: texts that agree in any band are compared.
 _HASHES = 128
-_COMMON_SHARE, _FEWEST_COMMON = 0.25, 20
+# More texts than this share, and than this many, are not copies of one, so what they have in common is boilerplate.
+_COMMON_SHARE, _FEWEST_COMMON = 0.05, 50
 _SHINGLE_WIDTH, _FIRST_WIDE = 4, 0x2E80
 _COUNTED_BITS = 20
 _GOLDEN = 0x9E3779B1

@@ -68,7 +68,8 @@ class Columns:
                 self.remarks.append(lacks := f"it lacks the training corpus's {role} column '{lacking[0]}'")
                 # Among a sheet's own names, another is another thing.
                 is_own = self.has_names and fold(lacking[0]) not in CUSTOMARY[role] and not lacking[0].isdecimal()
-                if is_own and not (found or self._customary(role)) and len(self._free()) > 1:
+                is_renamed = found and role == "text" and self._free(contents.is_prose)
+                if is_renamed or (is_own and not (found or self._customary(role)) and len(self._free()) > 1):
                     raise self._refusal(lacks, role)
 
     def _take_customary(self) -> None:
@@ -79,13 +80,15 @@ class Columns:
         if not roles["text"]:
             roles["text"] = (title := self._customary("title")) + (body := self._customary("text"))
             if title and not body:  # A title's body goes by many names, such as お問い合わせ内容.
-                longest = max(title + self._free(contents.is_prose), key=lambda at: contents.size(data[at]))
+                longest = max(title + self._free(contents.is_prose), key=lambda at: contents.mean_size(data[at]))
                 roles["text"] += [longest] * (longest not in title)
 
     def _guess_labels(self) -> list[int]:
         free, marks = self._free(), self._free(contents.is_yes_or_no)
         if len(marks) > 1 and not set(self._free(contents.has_few_values)) - set(marks):
-            return marks
+            # In a sorted file, a column of 1 and blank may begin below the sample.
+            blank = [at for at, cells in enumerate(self._data) if self.has_names and self.names[at] and not any(cells)]
+            return sorted({*marks, *blank} - self._taken())
         spare = len(free) - (not self.roles["text"])
         # Where the columns have names, a choice among several is the user's.
         if self._labelled and (spare < 1 or (spare > 1 and self.has_names)):
@@ -100,7 +103,7 @@ class Columns:
     def _rivals(self, role: str) -> str:
         chosen, looks = self.roles[role][-1], contents.is_prose if role == "text" else contents.has_few_values
         alike = [] if self._folded[chosen] in _CERTAIN else self._free(looks)
-        if role == "text" and alike and not looks(self._data[chosen]):
+        if role == "text" and alike and not contents.is_prose(self._data[chosen], distinct=0.1):
             raise self._refusal(f"'{self.names[chosen]}' holds no prose, but '{self.names[alike[0]]}' does", role)
         others = self.named(dict.fromkeys(self._customary(role) + alike))
         return f"{' or '.join(others[:5])} could be the {role} too" if others else ""

@@ -9,11 +9,11 @@ def by_column(rows: list[list[str]], width: int) -> list[list[str]]:
     return [[cells[column].strip() if column < len(cells) else "" for cells in rows] for column in range(width)]
 
 
-def is_prose(cells: list[str]) -> bool:
-    """Mostly distinct, and words rather than addresses, dates or codes."""
+def is_prose(cells: list[str], distinct: float = 0.5) -> bool:
+    """Over this share `distinct`, and mostly words rather than addresses, dates or codes."""
     filled = list(filter(None, cells))
     wordy = sum(len(re.findall(r"[^\x00-\x7f]| ", cell[:200])) > 4 for cell in filled)
-    return min(wordy, len(set(filled))) > len(filled) / 2
+    return wordy > len(filled) / 2 and len(set(filled)) > distinct * len(filled)
 
 
 def is_yes_or_no(cells: list[str]) -> bool:
@@ -34,6 +34,10 @@ def likeliest_label(data: list[list[str]], free: list[int]) -> int:
         return len(free) > 2 and not has_few_values(cells), len(set(cells) - {""}) + cells.count(""), size(cells)
 
     return min(free, key=rank)
+
+
+def mean_size(cells: list[str]) -> float:
+    return size(cells) / max(len(cells) - cells.count(""), 1)
 
 
 def size(cells: list[str]) -> int:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 
 from glyphcli.corpus.files.source import Source
 from glyphcli.errors import require
@@ -15,7 +15,7 @@ Record = tuple[int, list[str]]
 
 WHAT_A_CORPUS_IS = "A corpus has a label and a text in each row."
 MAX_COLUMNS = 20_000
-_SAMPLE_ROWS = 1_000
+SAMPLE_ROWS = 1_000
 _SAMPLE_CHARACTERS = 4_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -47,7 +47,7 @@ class Grid:
 
     def __post_init__(self) -> None:
         check_width(self.name, self.header or [])
-        self.sample = take_sample(islice(self.records, self.pipe.arrived if self.pipe else None))
+        self.sample = take_sample(self.records)
         self.records = chain(self.sample, self.records)
 
     def only(self, columns: set[int]) -> Iterator[Record]:
@@ -63,12 +63,12 @@ def check_width(name: str, columns: Sized) -> None:
     require(len(columns) <= MAX_COLUMNS, f"{name} has more than the limit of {MAX_COLUMNS:,} columns. Remove some.")
 
 
-def take_sample(records: Iterable[Record]) -> list[Record]:
+def take_sample(records: Iterable[Record], most: int = SAMPLE_ROWS) -> list[Record]:
     sample, size = [], 0
     for record in records:
         sample.append(record)
         size += sum(map(len, record[1])) + len(record[1])
-        if len(sample) >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(sample) > 3):
+        if len(sample) >= most or (size > _SAMPLE_CHARACTERS and len(sample) > 3):
             break
     return sample
 

@@ -59,8 +59,8 @@ def find_header(grid: Grid, wanted: bool | None, known: Collection[str]) -> Head
     number, names = header[0], [name.strip() for name in header[1]]
     # R numbers its rows in a column that its header leaves out.
     below = [cells for at, cells in rows if at > number]
-    by_r = below and all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(below, 1))
-    return Header(number, number + 1, [""] * bool(by_r) + names)
+    by_r = 0 < len({cells[0] for cells in below if len(cells) == len(names) + 1 and cells[0].isdecimal()}) == len(below)
+    return Header(number, number + 1, [""] * by_r + names)
 
 
 def named_header(sample: list[Record], known: Collection[str]) -> Record | None:

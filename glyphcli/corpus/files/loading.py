@@ -8,7 +8,7 @@ from glyphcli.console import note
 from glyphcli.corpus.assembly import assemble
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.columns import Columns
-from glyphcli.corpus.files.formats import holds_table, is_embedded, read_grid
+from glyphcli.corpus.files.formats import is_embedded, is_said_to_be_table, looks_like_table, read_grid
 from glyphcli.corpus.files.formats.folder import Folder
 from glyphcli.corpus.files.rows import Batch, Rows
 from glyphcli.corpus.files.source import Source, check_size, open_source
@@ -51,7 +51,11 @@ class Input:
         self._options = precedent.completing(options)
 
     def is_corpus(self) -> bool:
-        return isinstance(self._source, Folder) or holds_table(self._source, self._given, self._precedent)
+        if isinstance(self._source, Folder) or is_embedded(self._path) or is_said_to_be_table(self._path, self._given):
+            return True
+        if found := looks_like_table(self._source, self._given, self._precedent):
+            note(f"{self._source.name}: read as a corpus, not as plain lines. --no-corpus overrules that.")
+        return found
 
     def texts(self, as_corpus: bool | None = None) -> Iterator[Batch]:
         if isinstance(self._source, Source) and not (self.is_corpus() if as_corpus is None else as_corpus):

@@ -14,7 +14,7 @@ from glyphcli.errors import GlyphError
 
 # These may be missing labels too, but are as often classes.
 _MAYBE_MISSING = {"NA", "N/A", "None"}
-_BITS = re.compile(r"[01](?:[ ,;]+[01])+")
+_BARE_LIST = re.compile(r"""[^"']*,[^"']*""")
 # So few rows with a `|` are slips. Up to the wider share, the user is told what they lead to.
 _MOST_STRAYS, _STRAY_SHARE, _SURPRISING_SHARE = 3, 0.02, 0.1
 
@@ -40,20 +40,26 @@ class LabelColumn:
                 self._weigh_strays()
 
     def _unpacked(self) -> dict[str, Named | Scored]:
-        unknown = [cell for cell in self._counts if cell.strip() not in self._known]
-        # A typed object or list has become JSON, so that is always read.
+        # An object, or a list of them, is read even under --exact-labels, since that is how typed values arrive.
         starts = ('{"', "[{", "[[") if self._options.exact_labels else ""
-        bracketed = [
-            cell for cell in unknown if cell.startswith(starts) and structures.BRACKETED.fullmatch(cell.strip())
-        ]
+        unknown = (cell for cell in self._counts if cell.strip() not in self._known and cell.startswith(starts))
+        texts = {
+            cell: text for cell in unknown if structures.BRACKETED.fullmatch(text := structures.without_call(cell))
+        }
         rows: dict[str, Named | Scored] = {cell: [cell] for cell in self._counts}
-        if any(structures.EVIDENT.fullmatch(cell.strip()) for cell in bracketed):
-            for cell in bracketed:
+        if any(map(structures.EVIDENT.fullmatch, texts.values())):
+            for cell, text in texts.items():
                 try:
-                    rows[cell] = structures.unpacked(cell.strip(), self._options.level_separator)
+                    rows[cell] = structures.unpacked(text, self._options.level_separator)
                 except (ValueError, RecursionError):
                     raise self._refusal(cell, "is no list of labels, and no object of labels and scores") from None
-        return rows | self._by_position({cell: row for cell, row in rows.items() if isinstance(row, list)})
+        rows |= self._by_position({cell: row for cell, row in rows.items() if isinstance(row, list)})
+        # Without quotes, it might be a range.
+        if listed := next(
+            (cell for cell in texts if _BARE_LIST.fullmatch(cell) and isinstance(rows[cell], list)), None
+        ):
+            self.remarks.append(f"read labels such as '{listed[:60]}' as lists. --exact-labels keeps them whole")
+        return rows
 
     def _by_position(self, rows: dict[str, Named]) -> dict[str, Scored]:
         lists = {cell: self._items(cell, row) for cell, row in rows.items()}
@@ -67,11 +73,13 @@ class LabelColumn:
         return {cell: {str(place): item for place, item in enumerate(items)} for cell, items in lists.items()}
 
     def _items(self, cell: str, row: Named) -> Named:
-        if _BITS.fullmatch(cell) and not self._options.exact_labels:
-            return re.findall("[01]", cell)
+        if structures.BITS.fullmatch(cell) and not self._options.exact_labels:
+            return re.findall(r"(?<![.\d])[01]", cell)
         return self._separated("\n".join(row))
 
     def _meaning(self, cell: str, row: Named | Scored) -> Labels | None:
+        if self._options.blank_is_none and not "".join(row).strip():
+            return ()
         if isinstance(row, list):
             return self._tidied(self._separated("\n".join(row))) or None
         given = {label: score for label, score in row.items() if not MISSING.fullmatch(score)}
@@ -104,10 +112,13 @@ class LabelColumn:
             self.remarks.append(f"split labels such as '{example}' at '{mark}'. --exact-labels keeps them whole")
             for cell in cells:
                 row = [part for label in self.meanings[cell] or () for part in joined.parts.get(label, [label])]
-                self.meanings[cell] = self._tidied(row) or None
+                self.meanings[cell] = self._tidied(row) or self.meanings[cell]
 
     def _remark_on_doubts(self) -> None:
         labels = {label for row in self.meanings.values() for label in row or ()}
+        has_blanks = any(row is None and not MISSING.fullmatch(cell) for cell, row in self.meanings.items())
+        if has_blanks and any(len(row or ()) > 1 for row in self.meanings.values()):
+            self.remarks.append("if a blank label or an empty list means none of the labels, give --blank-is-none")
         for label in sorted(labels & _MAYBE_MISSING - self._known):
             self.remarks.append(f"'{label}' is read as a class; if it means unlabelled, leave those cells blank")
 
@@ -134,5 +145,5 @@ class LabelColumn:
     def _refusal(self, cell: str, cause: str) -> GlyphError:
         return GlyphError(
             f"{self._where(cell)}: the label '{cell[:60]}' {cause}. "
-            "Mend it, name the labels with --label-column, or give --exact-labels if it is the name of a class."
+            "Mend it, or name the labels with --label-column. A class whose name only looks so needs --exact-labels."
         )

@@ -16,16 +16,29 @@ Named = list[str]
 Scored = dict[str, str]
 
 # What data frames, databases and spreadsheets write for nothing.
-MISSING = re.compile(r"NaN|nan|<NA>|NULL|null|\\N|#N/A|#[A-Z]+(/0)?[!?]")
+MISSING = re.compile(r"NaN|nan|<NA>|NULL|null|\\N|#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)")
 BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
 # Brackets alone prove nothing: `[PR]` may be a class.
 EVIDENT = re.compile(r"""[\[{].*['",].*[\]}]|\[[-\d.\s]*\]|\{\}|\[[\[{].*|\((['"]|\d+,).*\)""", re.DOTALL)
+BITS = re.compile(r"[01](?:\.0*)?(?:[ ,;]+[01](?:\.0*)?)+")
 # Label Studio keeps the chosen labels under these keys.
 _WRAPPERS = ("result", "value", "choices")
+_CALL = re.compile(
+    r"""character\(0\)|(?:c|list|set|frozenset|array|tensor)\((?P<inside>(?:[\[{"']|\d+,).*?)?(?:,\s*dtype=.*)?\)""",
+    re.DOTALL,
+)
 _NUMPY_SCALAR = re.compile(r"np\.\w+(?=\()")
 _NUMPY_GAP = re.compile(r"""(?<=['"])\s+(?=['"])""")
 _WORDS = dict.fromkeys(("true", "yes", "y", "○", "〇", "◯", "●", "✓", "✔"), 1.0)
 _WORDS |= dict.fromkeys(("false", "no", "n", "×"), 0.0)
+
+
+def without_call(cell: str) -> str:
+    """`array([1, 0])`, `set()` and R's `c("a", "b")` as the lists that they are."""
+    if not (call := _CALL.fullmatch(cell := cell.strip())):
+        return cell
+    inside = call["inside"] or ""
+    return inside if inside.startswith(("[", "{")) else f"[{inside}]"
 
 
 def score_of(cell: str) -> float:

@@ -10,7 +10,7 @@ from glyphcli.corpus.files.formats.jsonl import COMMENT_MARKS, read_json
 from glyphcli.corpus.files.formats.parquet import read_parquet
 from glyphcli.corpus.files.formats.workbook import read_workbook
 from glyphcli.corpus.files.grid import Grid
-from glyphcli.corpus.files.header import CUSTOMARY, fold, known_names
+from glyphcli.corpus.files.header import fold, known_names
 from glyphcli.corpus.files.source import Source
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
@@ -35,27 +35,43 @@ def format_of(source: Source) -> str:
     return "Parquet" if media else "fastText" if "".join(head).startswith(LABEL_PREFIX) else "delimited"
 
 
-def holds_table(source: Source, options: ReadOptions, precedent: Precedent) -> bool:
+def is_said_to_be_table(name: str, options: ReadOptions) -> bool:
+    asked = options.text_columns or options.label_column or options.id_column or options.delimiter or options.header
+    return bool(asked or TABLE_NAME.search(name))
+
+
+def looks_like_table(source: Source, options: ReadOptions, precedent: Precedent) -> bool:
     """A pipe is judged by its first line, which may be all that is sent before an answer is awaited."""
-    is_asked = options.text_columns or options.label_column or options.id_column or options.delimiter or options.header
-    if is_asked or TABLE_NAME.search(source.name) or format_of(source) != "delimited":
-        return True
     lines, known = source.beginning.lines or [""], known_names(options, precedent)
-    own, trained = {fold(name) for name in precedent.options.text_columns} & known, precedent.options.delimiter
-    if trained and trained not in DELIMITERS and trained.strip() and trained in lines[0]:
-        return True
-    if fold(lines[0]) in own:  # with nothing below it, a lone name is a text
+    if (kind := format_of(source)) != "delimited":
+        return kind != "JSON" or len(lines[0]) > 1_000 or lines[0].endswith(tuple("{}[],"))
+    own, trained = (
+        {name for name in precedent.options.text_columns if not name.isdecimal()},
+        precedent.options.delimiter,
+    )
+    if lines[0].strip('"') in own:  # with nothing below it, a lone name is a text
         source.keep()
         return len(list(islice(source.lines(), 2))) > 1
+    if trained and len(trained) > 1 and trained in lines[0]:
+        return True
     for delimiter in filter(None, [trained, *DELIMITERS]):
-        first = lines[0].split(delimiter, 500)
-        names = {fold(cell) for cell in first if len(cell) < 200} & known
-        if len(names) > 1 or (len(first) > 1 and names & own.union(CUSTOMARY["text"])):
+        first = [
+            cell.strip('"') for cell in lines[0].split(delimiter, 500) if len(cell) < 200 and delimiter in lines[0]
+        ]
+        if len({*map(fold, first)} & known) > (delimiter != "\t") or {*first} & {*own, "text", "本文"}:
             return True
-        # With no header, a corpus is known by labels that repeat at one end of its lines.
-        rows = [line.split(delimiter) for line in lines if delimiter in line and not source.is_pipe]
-        ends = [{cells[at] for cells in rows} - {""} for at in (0, -1)]
-        if len(rows) > max(0.8 * len(lines), 3) and any(0 < 2 * len(end) <= len(set(lines)) for end in ends):
+        # With no header, a corpus is known by its labels: a model's classes, or else cells that repeat at one end.
+        rows = [] if source.is_pipe else [line.split(delimiter) for line in lines if delimiter in line]
+        columns = (
+            map(set, zip(*rows, strict=False)) if precedent.classes else ({row[at] for row in rows} for at in (0, -1))
+        )
+        are_labels = (
+            2 * len(cells & {*precedent.classes}) > len(cells)
+            if precedent.classes
+            else 0 < 2 * len(cells - {""}) <= len({*lines})
+            for cells in columns
+        )
+        if len(rows) > max(0.8 * len(lines), 3) and any(are_labels):
             return True
     return False
 

@@ -16,6 +16,7 @@ from glyphcli.digests import file_digest
 from glyphcli.errors import GlyphError, UnclearEncodingError, require
 
 _TEXT_SUFFIXES = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
+_SPLIT = re.compile(r"/(train|test|valid)(?:ation)?(?:/|(?:-[^/]*)?\.(?:parquet|pq)$)")
 _NOTICES = {"README", "LICENSE"}
 
 
@@ -46,6 +47,13 @@ class Folder:
         return ", ".join(sorted(self.encodings))
 
     def grid(self, *, labelled: bool) -> Grid:
+        splits = {
+            split[1] for file in self.files if (split := _SPLIT.search(f"/{file.relative_to(self.root).as_posix()}"))
+        }
+        require(
+            not (labelled and {"train"} < splits),
+            f"{self.root} holds the splits {', '.join(sorted(splits))}. Name a file or folder of one.",
+        )
         if self.is_parquet:
             grid = read_parquet(str(self.root), self.files)
         else:
