@@ -51,6 +51,11 @@ def test_case_and_width_make_no_other_text_but_other_symbols_do():
     assert first_copies(texts).tolist() == [0, 0, 2, 3, 4, 5, 6, 7, 6]
 
 
+def test_texts_that_each_overlap_the_next_are_no_endless_family():
+    stream = "".join(map(chr, random.Random(0).sample(range(0x4E00, 0x9000), 3_000)))
+    assert np.bincount(first_copies([stream[start : start + 30] for start in range(0, 2_970, 9)])).max() <= 100
+
+
 def test_boilerplate_makes_no_copies():
     signature = "いつもお世話になっております。お手数ですがご確認のほど、どうぞよろしくお願い申し上げます。"
     assert len(set(first_copies([text + signature for text in TEXTS]))) > 0.98 * len(TEXTS)

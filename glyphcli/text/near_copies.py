@@ -1,7 +1,7 @@
 """Finding texts that are nearly the same, by MinHash, in time that grows with their characters.
 
 A text is a set of shingles: pairs of CJK letters, or runs of four narrower ones, without case, width, spaces,
-digits or punctuation. Shingles that much of the corpus has are boilerplate, and are left out.
+digits or punctuation. Shingles that many texts have are boilerplate, and are left out.
 """
 
 import numpy as np
@@ -13,8 +13,9 @@ from glyphcli.text.ragged import Ragged, distinct
 from glyphcli.threads import thread_map
 
 # The share of their shingles that near copies have in common. Chosen on validation rows: it finds copies with a tenth
-# of their characters edited, and parts so few rows that are merely alike that held-out scores fall by under a point.
-_LEAST_LIKENESS = 0.4
+# of their characters edited, and parts so few rows that are merely alike that held-out scores fall by about a point.
+# A chain of more texts than _LONGEST_CHAIN has strayed from text to text, and is linked again by the next share.
+_LEAST_LIKENESS, _LONGEST_CHAIN = (0.4, 0.55, 0.7), 100
 # A byte is kept of each hash, and three of each four are a band: texts that agree in any band are compared.
 _HASHES = 128
 # More texts than this share, and than this many, are not copies of one, so what they have in common is boilerplate.
@@ -34,8 +35,13 @@ def first_copies(texts: list[str]) -> np.ndarray:
     factors = np.random.default_rng(0).integers(2**32, size=_HASHES, dtype=np.uint32) | np.uint32(1)
     signed = thread_map(lambda batch: _signatures(batch.values, batch.offsets, is_common, factors), batches)
     signatures = np.concatenate([np.zeros((0, _HASHES), np.uint8), *signed])
-    bands = np.ascontiguousarray(signatures.view(np.uint32).T) << np.uint32(8)
-    return _linked(signatures, bands, round(_LEAST_LIKENESS * _HASHES))
+    firsts, rows = np.arange(len(texts)), np.arange(len(texts))
+    for likeness in _LEAST_LIKENESS:
+        bands = np.ascontiguousarray(signatures[rows].view(np.uint32).T) << np.uint32(8)
+        linked = _linked(signatures[rows], bands, round(likeness * _HASHES))
+        firsts[rows] = rows[linked]
+        rows = rows[np.bincount(linked)[linked] > _LONGEST_CHAIN]
+    return firsts
 
 
 def _shingled(texts: list[str]) -> Ragged:

@@ -45,35 +45,26 @@ def looks_like_table(source: Source, options: ReadOptions, precedent: Precedent)
     lines, known = source.beginning.lines or [""], known_names(options, precedent)
     if (kind := format_of(source)) != "delimited":
         return kind != "JSON" or len(lines[0]) > 1_000 or lines[0].endswith(tuple("{}[],"))
-    own, trained = (
-        {name for name in precedent.options.text_columns if not name.isdecimal()},
-        precedent.options.delimiter,
-    )
-    if lines[0].strip('"') in own:  # with nothing below it, a lone name is a text
+    own, trained = {*precedent.options.text_columns}, precedent.options.delimiter or ""
+    if lines[0].strip('"') in own and not lines[0].isdecimal():  # with nothing below it, a lone name is a text
         source.keep()
         return len(list(islice(source.lines(), 2))) > 1
-    if trained and len(trained) > 1 and trained in lines[0]:
-        return True
-    for delimiter in filter(None, [trained, *DELIMITERS]):
-        first = [
-            cell.strip('"') for cell in lines[0].split(delimiter, 500) if len(cell) < 200 and delimiter in lines[0]
-        ]
-        if len({*map(fold, first)} & known) > (delimiter != "\t") or {*first} & {*own, "text", "本文"}:
+    for delimiter in (each for each in [trained, *DELIMITERS] if each):
+        first = {cell.strip('"') for cell in lines[0].split(delimiter, 500) if len(cell) < 200 and not cell.isdecimal()}
+        is_header = len({*map(fold, first)} & known) > (delimiter != "\t") or first & {*own, "text", "本文"}
+        if delimiter in lines[0] and (is_header or len(delimiter) > 1):
             return True
-        # With no header, a corpus is known by its labels: a model's classes, or else cells that repeat at one end.
-        rows = [] if source.is_pipe else [line.split(delimiter) for line in lines if delimiter in line]
-        columns = (
-            map(set, zip(*rows, strict=False)) if precedent.classes else ({row[at] for row in rows} for at in (0, -1))
-        )
-        are_labels = (
-            2 * len(cells & {*precedent.classes}) > len(cells)
-            if precedent.classes
-            else 0 < 2 * len(cells - {""}) <= len({*lines})
-            for cells in columns
-        )
-        if len(rows) > max(0.8 * len(lines), 3) and any(are_labels):
+        rows = [line.split(delimiter) for line in lines if delimiter in line]
+        if not source.is_pipe and len(rows) > max(0.8 * len(lines), 3) and _has_labels(rows, precedent.classes):
             return True
     return False
+
+
+def _has_labels(rows: list[list[str]], classes: tuple[str, ...]) -> bool:
+    """A column of a model's classes or, with no model, cells that repeat at one end."""
+    if classes:
+        return any(2 * len({*cells} & {*classes}) > len({*cells}) for cells in zip(*rows, strict=False))
+    return any(0 < 2 * len({row[at] for row in rows} - {""}) <= len({*map(tuple, rows)}) for at in (0, -1))
 
 
 def read_grid(source: Source, options: ReadOptions, precedent: Precedent) -> Grid:
