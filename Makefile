@@ -24,7 +24,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 # The tests with every dependency at exactly its lower bound. Those releases need Python 3.11.
 test-oldest: $(OLDEST)/bounds.txt

@@ -352,7 +352,7 @@ REFUSED = {
     "damaged gzip": (gzip.compress(CLEAN.encode())[:-12], None),
     "damaged Parquet": (b"PAR1\x15\0\0", None),
     "no readable .xlsx": (workbook(ROWS)[:-50], None),
-    "is not text but application/pdf": ("%PDF-1.7", None),
+    "is not text but application/pdf": (b"%PDF-1.7\n%\xe2\xe3", None),
     "20,000 columns": ("label,text" + ",x" * 20_000, None),
     "line 2.*day or its month": ("label,text,at\na,一,1/2/2024\n", TIMED),
     "line 3.*nor are all times numbers": ("label,text,at\na,一,2024/1/2\na,二,45000\n", TIMED),

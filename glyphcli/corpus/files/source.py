@@ -52,6 +52,8 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator["Source"]:
 
 def detect(sample: bytes) -> tuple[str | None, str | None]:
     """The encoding, or else the media type of a known binary format; neither, if chardet is unsure."""
+    if not (_NOT_ASCII.search(sample) or b"\0" in sample):  # chardet would load its models to find nothing
+        return None, None
     import chardet
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False, no_match_encoding=None)

@@ -53,12 +53,11 @@ def _grid(
     keys: dict[str, None] = {}
     sample: list[tuple[int, dict[str, Any] | None]] = []
     for number, row in naming:
-        if number <= SAMPLE_ROWS or (
-            row and not row.keys() <= keys.keys() and len(sample) < SAMPLE_ROWS + _MOST_LATE_ROWS
-        ):
+        if is_new := bool(row and not row.keys() <= keys.keys()):
+            keys |= dict.fromkeys(row or ())
+            check_width(name, keys)
+        if len(sample) < SAMPLE_ROWS + _MOST_LATE_ROWS * is_new:
             sample.append((number, row))
-        keys |= dict.fromkeys(row or ())
-        check_width(name, keys)
     header = list(keys)
 
     def records(rows: _Objects, wanted: Iterable[int]) -> Iterator[Record]:
