@@ -20,11 +20,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: $(INSTALLED)
 	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" demo
 
+# Two processes of one thread are quicker than one of two. The tests of threads set their own limit.
 test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 # The tests with every dependency at exactly its lower bound. Those releases need Python 3.11.
 test-oldest: $(OLDEST)/bounds.txt

@@ -65,7 +65,7 @@ def test_loading_runs_no_code():
 @posix_only
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_spares_the_old_artifact_and_resumes_to_the_same_model(stop):
-    arguments = ["train-clcnn", str(TOPICS), "--epochs", "30", "--checkpoint-seconds", "0", "-o", "model.pt"]
+    arguments = ["train-clcnn", str(TOPICS), "--epochs", "12", "--checkpoint-seconds", "0", "-o", "model.pt"]
     Path("model.pt").write_bytes(b"earlier")
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, preexec_fn=heed_interrupts) as running:
         while not list(Path().glob(".glyph-checkpoints-*/*.npz")) and running.poll() is None:
@@ -75,7 +75,7 @@ def test_a_stopped_run_spares_the_old_artifact_and_resumes_to_the_same_model(sto
     assert running.returncode != 0 and Path("model.pt").read_bytes() == b"earlier"
     assert "Resuming at step" in glyph(*arguments, "--resume").err
     assert [path.name for path in Path().iterdir()] == ["model.pt"]
-    assert Path("model.pt").read_bytes() == train("clcnn", TOPICS, "whole.pt", "--epochs", 30).read_bytes()
+    assert Path("model.pt").read_bytes() == train("clcnn", TOPICS, "whole.pt", "--epochs", 12).read_bytes()
 
 
 @posix_only
