@@ -32,12 +32,8 @@ def row_maxima(values: np.ndarray) -> np.ndarray:
 
 def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions) -> list[Decision]:
     least = options.min_score
-    walks = (
-        bool(tree.separator)
-        and not options.top
-        and (options.backoff or (options.rule == "descend" and tree.multi_label))
-    )
-    if options.top or not (walks or tree.multi_label):  # where no rule reads the threshold, a label must reach it
+    if options.top or not (tree.multi_label or (tree.separator and options.backoff)):
+        # No rule reads the threshold, so a label must reach it.
         least = max(least, options.threshold or 0)
     if options.threshold is not None:
         thresholds = np.full_like(thresholds, max(options.threshold, 1e-9))

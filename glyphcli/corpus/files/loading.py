@@ -89,12 +89,8 @@ class Input:
     def _rows(self, *, labelled: bool) -> Rows:
         source, options, precedent = self._source, self._options, self._precedent
         grid = source.grid(labelled=labelled) if isinstance(source, Folder) else read_grid(source, options, precedent)
-        idle = (
-            ["delimiter"] * (not grid.delimiter)
-            + ["header"] * (grid.header is not None)
-            + ["encoding"] * (grid.unit == "row")
-        )
-        options.warn_of_idle(idle, f"{grid.name} is {grid.format}")
+        is_idle = {"delimiter": not grid.delimiter, "header": grid.header is not None, "encoding": grid.unit == "row"}
+        options.warn_of_idle([name for name in is_idle if is_idle[name]], f"{grid.name} is {grid.format}")
         columns = Columns(grid, options, precedent, labelled=labelled)
         for remark in columns.remarks:
             note(f"{grid.name}: {remark}.")

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from glyphcli.digests import file_digest
 from glyphcli.errors import GlyphError, UnclearEncodingError, require
 
 _TEXT_SUFFIXES = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
-_SPLIT = re.compile(r"/(train|test|valid)(?:ation)?(?:/|(?:-[^/]*)?\.(?:parquet|pq)$)")
+_SPLIT = re.compile(r"(?:^|/)(train|test|valid)(?:ation)?[-./]")
 _NOTICES = {"README", "LICENSE"}
 
 
@@ -47,14 +48,12 @@ class Folder:
         return ", ".join(sorted(self.encodings))
 
     def grid(self, *, labelled: bool) -> Grid:
-        splits = {
-            split[1] for file in self.files if (split := _SPLIT.search(f"/{file.relative_to(self.root).as_posix()}"))
-        }
-        require(
-            not (labelled and {"train"} < splits),
-            f"{self.root} holds the splits {', '.join(sorted(splits))}. Name a file or folder of one.",
-        )
         if self.is_parquet:
+            splits = {name for file in self.files for name in _SPLIT.findall(file.relative_to(self.root).as_posix())}
+            is_mixed = labelled and {"train"} < splits
+            require(
+                not is_mixed, f"{self.root} holds the splits {', '.join(sorted(splits))}. Name a file or folder of one."
+            )
             grid = read_parquet(str(self.root), self.files)
         else:
             require(
@@ -117,10 +116,10 @@ def _start(file: Path) -> bytes:
 
 
 def is_parquet(file: Path) -> bool:
-    suffix = file.suffix.lower()
-    return suffix in (".parquet", ".pq") or (
-        suffix != ".txt" and file.is_file() and _start(file).startswith(PARQUET_START)
-    )
+    if (suffix := file.suffix.lower()) not in (".txt", ".parquet", ".pq") and file.is_file():
+        with suppress(OSError), file.open("rb") as opened:
+            return opened.read(len(PARQUET_START)) == PARQUET_START
+    return suffix in (".parquet", ".pq")
 
 
 def _is_text(file: Path) -> bool:
