@@ -88,8 +88,7 @@ def _shared(corpus: Corpus, prints: np.ndarray, test: Corpus) -> Table:
     share = percent(len(shared) / max(len(test), 1))
     summary = f"Rows of {test.name} that are also in {corpus.name}: {len(shared):,} ({share}%)."
     summary += f" With a near copy there: {has_copy(test.texts, corpus.texts).sum() - len(shared):,} more."
-    trained, tested = ({label for row in set(each.labels) for label in row} for each in (corpus, test))
-    if unknown := sorted(tested - trained):
+    if unknown := sorted(test.distinct_labels() - corpus.distinct_labels()):
         summary += f" Labels that only {test.name} has: {', '.join(unknown[:_SHOWN])}."
     rows = [[_number(test, row), _excerpt(test.texts[row])] for row in shared[:_SHOWN]]
     return Table("Shared between the files", ["test row", "text"], rows, 2, summary)

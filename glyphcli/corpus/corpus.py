@@ -56,6 +56,9 @@ class Corpus:
     def file_rows(self) -> Sequence[int]:
         return self.numbers or range(len(self))
 
+    def distinct_labels(self) -> set[str]:
+        return {label for row in set(self.labels) for label in row}
+
     def origin(self) -> dict[str, Any]:
         """What an artifact records of its corpus. A pipe cannot be read again, so its name is of no use."""
         path = Path(self.path)
@@ -68,7 +71,7 @@ class Corpus:
         return origin | {"set_aside_rows": self.set_aside, "is_templated": self.is_templated}
 
     def precedent(self) -> Precedent:
-        return Precedent.of(self.origin(), tuple(sorted({label for row in set(self.labels) for label in row})))
+        return Precedent.of(self.origin(), tuple(sorted(self.distinct_labels())))
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         chosen = [int(row) for row in rows]

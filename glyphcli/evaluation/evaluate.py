@@ -141,7 +141,7 @@ def _held_out_rows(model: Model, path: Path, corpus: Corpus) -> Corpus:
 
 def _unknown_labels(model: Model, corpus: Corpus) -> list[str]:
     known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
-    return sorted({label for row in set(corpus.labels) for label in row} - known)
+    return sorted(corpus.distinct_labels() - known)
 
 
 def recorded_corpus(model: Path, recorded: str) -> Path:

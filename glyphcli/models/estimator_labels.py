@@ -33,7 +33,7 @@ def answers_in(y: Any, fitted: str | None = None) -> Answers:
     y = y.toarray() if hasattr(y, "toarray") else np.asarray(y) if hasattr(y, "__array__") else list(y)
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
         y = column_or_1d(y, warn=True)
-    if any(isinstance(row, dict) or _is_written(row) for row in y):
+    if any(isinstance(row, dict) for row in y) or any(map(_is_written, {row for row in y if isinstance(row, str)})):
         return _written(y)
     several = any(isinstance(row, _SEVERAL) for row in y)
     rows = [list(row) if isinstance(row, _SEVERAL) else _separated(row) for row in y]
@@ -57,8 +57,8 @@ def _is_matrix(y: Any, rows: list[list[Any]]) -> bool:
     return is_numeric or scored_by_position([list(map(str, row)) for row in rows])
 
 
-def _is_written(row: Any) -> bool:
-    return isinstance(row, str) and bool(EVIDENT.fullmatch(without_call(row)) or BITS.fullmatch(row))
+def _is_written(row: str) -> bool:
+    return bool(EVIDENT.fullmatch(without_call(row)) or BITS.fullmatch(row))
 
 
 def _matrix(rows: list[list[float]]) -> Answers:

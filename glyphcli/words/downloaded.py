@@ -23,6 +23,7 @@ import numpy as np
 from glyphcli.console import note
 from glyphcli.corpus.files.loading import read_lines
 from glyphcli.errors import GlyphError, require
+from glyphcli.outputs.guards import ZIP_START
 from glyphcli.text.normalising import normalise
 from glyphcli.words.vectors import WordVectors, most_words
 
@@ -33,7 +34,7 @@ Entry = tuple[bytes, Callable[[], np.ndarray | None]]
 _START_BYTES = 2**20
 # Enough lines that those of phrases cannot outvote the others on a vector's length.
 _VOTING_LINES = 100
-_GZIP, _ZIP, _FASTTEXT = b"\x1f\x8b", b"PK\x03\x04", struct.pack("<i", 793712314)
+_GZIP, _FASTTEXT = b"\x1f\x8b", struct.pack("<i", 793712314)
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The vector's length, the buckets, the words and the labels.
 _FASTTEXT_HEADER = struct.Struct("<8xi28xi24xii")
@@ -91,7 +92,7 @@ def _read_fasttext(path: Path, file: io.BufferedReader, wanted: list[str]) -> Wo
 
 def _entries(path: Path, file: io.BufferedReader, start: bytes) -> Iterator[Entry]:
     require(
-        not start.startswith(_ZIP),
+        not start.startswith(ZIP_START),
         f"{path} is a zip archive, or damaged vectors from `glyph train-vectors`. Unpack it, or make them again.",
     )
     lines = [line for line in start.split(b"\n") if line.strip()]

@@ -14,6 +14,7 @@ from glyphcli.corpus.files.header import fold, known_names
 from glyphcli.corpus.files.source import Source
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
+from glyphcli.outputs.guards import ZIP_START
 
 TABLE_NAME = re.compile(r"\.(tsv|tab|csv|jsonl?|ndjson|parquet|pq|xls[xm]?|ods)(\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(r'(\[\s*)?\{\s*("[^"\t]*"\s*:|$)|\[\s*$')
@@ -25,7 +26,7 @@ def is_embedded(path: str | Path) -> bool:
 
 def format_of(source: Source) -> str:
     """By content, since extensions are often wrong. Plain text counts as `delimited`."""
-    if source.start().startswith(b"PK\x03\x04"):
+    if source.start().startswith(ZIP_START):
         return "workbook"
     media = source.beginning.media_type
     require(not media or "parquet" in media, f"{source.name} is not text but {media}. Save it as TSV, CSV or .xlsx.")

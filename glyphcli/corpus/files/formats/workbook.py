@@ -6,7 +6,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -105,7 +104,9 @@ def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
 def _shown(cell: Any) -> str:
     text = "" if cell.data_type == "e" else as_cell(cell.value)
     if cell.data_type == "n" and text and cell.style_array.numFmtId in _CJK_DATE_FORMATS:
-        return str(import_module("openpyxl.utils.datetime").from_excel(cell.value, cell.parent.parent.epoch))
+        from openpyxl.utils.datetime import from_excel
+
+        return str(from_excel(cell.value, cell.parent.parent.epoch))
     if cell.data_type == "n" and text and _ZERO_PADDED.fullmatch(cell.number_format):
         return text.zfill(len(cell.number_format))
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\r\n", "\n")
