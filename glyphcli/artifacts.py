@@ -45,8 +45,14 @@ class Artifact:
         return Part(self.meta.get(name, {}), part(name, self.arrays))
 
     def add(self, name: str, new: Part) -> None:
+        """It replaces any part of that name."""
+        self.remove(name)
         self.meta |= {name: new.numbers} if new.numbers else {}
         self.arrays |= nested(name, new.arrays)
+
+    def remove(self, name: str) -> None:
+        self.meta.pop(name, None)
+        self.arrays = {key: array for key, array in self.arrays.items() if not key.startswith(f"{name}.")}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"version": FORMAT_VERSION}

@@ -48,10 +48,14 @@ def warn(message: str) -> None:
     note(message)
 
 
+def shows_bars() -> bool:
+    return bool(_verbose) and sys.stderr.isatty()
+
+
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
     """Yields `report(done, detail)`: a bar on a terminal, a plain line now and then in a log."""
-    if not (_verbose and sys.stderr.isatty()):
+    if not shows_bars():
         yield _log_lines(title, total)
         return
     from rich.console import Console

@@ -27,6 +27,7 @@ class ModelKind:
     # In an experiment file: what the kind is called, and the files that it may be given.
     methods: tuple[str, ...]
     inputs: tuple[str, ...] = ()
+    learns_from_unlabelled: bool = False
 
     def load_class(self) -> Callable[..., Any]:
         return _imported(self.model)
@@ -59,7 +60,13 @@ KINDS = {
     "checkpoint": Kind("a training checkpoint"),
     "hybrid": _model(
         ModelKind(
-            "train", HybridSettings, "hybrid.model:HybridModel", "hybrid.train:train_hybrid", ("glyph",), ("cae",)
+            "train",
+            HybridSettings,
+            "hybrid.model:HybridModel",
+            "hybrid.train:train_hybrid",
+            ("glyph",),
+            ("cae",),
+            learns_from_unlabelled=True,
         ),
         compression=1,
     ),

@@ -10,6 +10,8 @@ from glyphcli.options import Options, option
 TokenizerName = Literal["mecab", "space", "chars"]
 BaselineMethod = Literal["char-svm", "char-tfidf", "word-tfidf", "bow-svm", "lsi", "lda", "fasttext"]
 Measure = Literal["accuracy", "micro-f1", "macro-f1", "lowest-recall"]
+# Short names for --pretrained.
+ENCODERS = {"small": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 _TOKENIZER_HELP = "mecab, space (text that is already segmented) or chars."
 
 
@@ -71,14 +73,26 @@ class HybridSettings(NetworkSettings):
     fast: bool = option(False, "Skip the search for the settings that suit this corpus best.")
     network: bool = option(False, "Add a CNN over glyph codes. --epochs and --learning-rate add it too.")
     lookalikes: bool = option(True, "Read look-alikes, equal forms and other disguises as they were meant.")
+    pretrained: str | None = option(None, "Add a sentence encoder: small, a Hugging Face model's name, or a folder.")
+    distil: bool = option(False, "Let the encoder label the unlabelled rows, and save the model without it.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.pretrained != "", "--pretrained is empty. Give it small, a model's name, or a folder.")
+        require(self.pretrained or not self.distil, "--distil needs an encoder to learn from. Add --pretrained small.")
 
     @property
     def has_network(self) -> bool:
         return self.network or self.epochs is not None or self.learning_rate is not None
 
     @property
+    def encoder_folder(self) -> Path | None:
+        folder = Path(self.pretrained) if self.pretrained and self.pretrained not in ENCODERS else None
+        return folder if folder and folder.is_dir() else None
+
+    @property
     def libraries(self) -> tuple[str, ...]:
-        return ("torch",) if self.has_network else ()
+        return ("torch",) * self.has_network + ("sentence_transformers",) * bool(self.pretrained)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ AsCorpus = Annotated[
     bool | None,
     typer.Option("--corpus/--no-corpus", help="Read FILE as a corpus, or as plain lines, whatever it looks like."),
 ]
+UnlabelledFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--unlabelled", help="More text to learn from: plain lines, or a corpus. May be repeated."),
+]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address, or local.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, Workdir, emit, form_of
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, UnlabelledFiles, Workdir, emit, form_of
 from glyphcli.console import note, printable
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
@@ -130,6 +130,9 @@ def compare(
     report: Annotated[
         Literal["table", "markdown", "csv", "json"] | None, typer.Option("--report", "--format", help=_FORM_HELP)
     ] = None,
+    unlabelled: UnlabelledFiles = None,
+    pretrained: Annotated[str | None, typer.Option(help="Also try glyph with this encoder, such as small.")] = None,
+    distil: Annotated[bool, typer.Option("--distil", help="Also try glyph with that encoder distilled.")] = False,
     data_dir: Annotated[Path | None, typer.Option(help="Where the file's paths start; by default, its folder.")] = None,
     plot: Annotated[
         Path | None, typer.Option(help="PNG of a sweep; by default, beside -o or in the work folder.")
@@ -149,7 +152,8 @@ def compare(
 
     form = form_of(report, output, "table", "markdown", "csv", "json")
     form_of(None, plot, "png")
-    planned = plan.load_experiment(experiment, data_dir, read_options)
+    more_methods = plan.few_label_methods(unlabelled or [], pretrained, distil=distil)
+    planned = plan.load_experiment(experiment, data_dir, read_options, more_methods)
     if plot and not planned.has_sweep:
         note("--plot does nothing here, because no option has a list of values.")
     beside = output and str(output) != "-" and not is_stream(output) and output.with_suffix(".png")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Workdir
+from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, UnlabelledFiles, Workdir
 from glyphcli.cli.prepare import Glyphs, UserDict, choose_cae
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
@@ -18,26 +18,30 @@ def train(
     settings: HybridSettings,
     read_options: ReadOptions,
     run: RunOptions,
+    unlabelled: UnlabelledFiles = None,
     cae: Cae = None,
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
     """Train the recommended model.
 
-    It reads through disguises, and classifies by character n-grams. --network adds a CNN over glyph codes.
+    It reads through disguises, and classifies by character n-grams. It learns from rows with a blank label too.
+    --pretrained adds a sentence encoder, and --network a CNN over glyph codes.
 
     Example: glyph train corpus.tsv -o model.npz
     """
     from glyphcli.cli.workdir import Step, artifact_name
     from glyphcli.corpus.files.loading import read_corpus
+    from glyphcli.corpus.unlabelled import with_unlabelled
     from glyphcli.models.hybrid.train import train_hybrid
 
-    step = Step(output, workdir, [corpus, cae])
-    rows = read_corpus(corpus, read_options)
+    more = unlabelled or []
+    step = Step(output, workdir, [corpus, cae, *more, settings.encoder_folder])
+    rows = with_unlabelled(read_corpus(corpus, read_options), more)
     if settings.has_network:
         run = step.with_checkpoints(run, rows.sha256, read_options, settings)
     artifact = train_hybrid(rows, settings, run, cae)
-    step.save(artifact, artifact_name([corpus], "glyph", settings, read_options, cae=cae))
+    step.save(artifact, artifact_name([corpus, *more], "glyph", settings, read_options, cae=cae))
 
 
 def train_clcnn(

@@ -27,7 +27,9 @@ def assemble(empty: Corpus, cells: dict[str, list[str]], place: Callable[[int], 
     corpus = replace(empty, texts=cells["text"], labels=labels, ids=cells.get("id"), groups=cells.get("group"))
     if count := len(corpus) - len(kept):
         said = f"{count:,} unlabelled row{'s' * (count > 1)}, first at {place(meanings.index(None))}"
+        blank = corpus.take(row for row, labels in enumerate(meanings) if labels is None)
         corpus = replace(corpus.take(kept), numbers=kept, set_aside=count, layout=corpus.layout | {"set aside": said})
+        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(blank.texts, blank.groups))
         column.remarks.append(f"set aside {said}")
     for remark in column.remarks:
         note(f"{name}: {remark}.")

@@ -12,6 +12,25 @@ _OF_EACH_ROW = ("texts", "labels", "ids", "groups", "times", "weights", "numbers
 
 
 @dataclass(frozen=True)
+class Unlabelled:
+    """Texts without labels, each with its group or None."""
+
+    texts: list[str] = field(default_factory=list)
+    groups: list[str | None] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def plus(self, texts: list[str], groups: list[str] | None = None) -> "Unlabelled":
+        own: Sequence[str | None] = groups or [None for _ in texts]
+        return Unlabelled(self.texts + texts, [*self.groups, *own])
+
+    def take(self, rows: Iterable[int]) -> "Unlabelled":
+        chosen = [int(row) for row in rows]
+        return Unlabelled([self.texts[row] for row in chosen], [self.groups[row] for row in chosen])
+
+
+@dataclass(frozen=True)
 class Corpus:
     """Texts as they were typed, each with its distinct labels, such as `("sports/baseball",)`; `()` is none of them."""
 
@@ -37,6 +56,8 @@ class Corpus:
     # The columns that were found by name or by their looks, as the options that would name them.
     columns: dict[str, list[str]] = field(default_factory=dict)
     set_aside: int = 0
+    # The texts of those rows, and any that were added. `take` keeps them all.
+    unlabelled: Unlabelled = field(default_factory=Unlabelled)
     # How the file was read (format, encoding, columns, rows passed over), in words for users.
     layout: dict[str, str] = field(default_factory=dict)
 

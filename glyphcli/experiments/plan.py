@@ -1,6 +1,6 @@
 """Reading an experiment file. Every key and value is checked before anything is trained."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -11,7 +11,7 @@ from glyphcli.digests import check_rereadable
 from glyphcli.errors import GlyphError, require, suggest
 from glyphcli.kinds import MODEL_KINDS, ModelKind
 from glyphcli.options import Options, option, read_yaml
-from glyphcli.settings import AutoencoderSettings, ClassifierSettings, DecisionOptions
+from glyphcli.settings import ENCODERS, AutoencoderSettings, ClassifierSettings, DecisionOptions, HybridSettings
 
 _KINDS = {method: kind for kind in MODEL_KINDS.values() for method in kind.methods}
 # A command that trains one method is another name for it.
@@ -49,6 +49,13 @@ class Method:
     inputs: dict[str, Path]
     # A `dim` beside the cae embedding asks for an autoencoder of that size.
     autoencoder: AutoencoderSettings | None
+    unlabelled: tuple[Path, ...]
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it reads beside the corpus."""
+        encoder = self.settings.encoder_folder if isinstance(self.settings, HybridSettings) else None
+        return [*self.inputs.values(), *self.unlabelled, *filter(None, [encoder])]
 
     @property
     def label(self) -> str:
@@ -72,7 +79,7 @@ class Experiment:
 
     @property
     def files(self) -> set[Path]:
-        return {path for run in self.runs for path in (run.data.train, *run.data.tests, *run.method.inputs.values())}
+        return {path for run in self.runs for path in (run.data.train, *run.data.tests, *run.method.files)}
 
 
 @dataclass(frozen=True)
@@ -86,18 +93,40 @@ class _Folders:
     experiment: Path
 
     def find(self, name: Any) -> Path:
-        """A path that begins with ./ is beside the experiment file, even under --data-dir."""
-        path = (self.experiment if str(name).startswith("./") else self.data) / Path(str(name)).expanduser()
+        path = self._path(name)
         require(path.exists(), f"There is no file {path}. Check the path, or give --data-dir.")
         check_rereadable(path)
         return path.resolve()
 
+    def with_encoder_found(self, settings: ClassifierSettings) -> ClassifierSettings:
+        """What is no folder is a model's name."""
+        if not isinstance(settings, HybridSettings) or settings.pretrained in (None, *ENCODERS):
+            return settings
+        is_folder = self._path(settings.pretrained).is_dir()
+        return replace(settings, pretrained=str(self.find(settings.pretrained))) if is_folder else settings
 
-def load_experiment(path: Path, data_folder: Path | None, read_options: ReadOptions) -> Experiment:
-    """The runs of a YAML file or, for a corpus, of a quick set of methods."""
+    def _path(self, name: Any) -> Path:
+        """One that begins with ./ is beside the experiment file, even under --data-dir."""
+        return (self.experiment if str(name).startswith("./") else self.data) / Path(str(name)).expanduser()
+
+
+def few_label_methods(unlabelled: list[Path], pretrained: str | None, *, distil: bool) -> list[dict[str, Any]]:
+    """A method for each of `glyph train`'s ways to do with few labels that these options ask for."""
+    HybridSettings(pretrained=pretrained, distil=distil)  # checks them
+    given = {"method": "glyph", "unlabelled": unlabelled}
+    methods = [given | {"name": "glyph --unlabelled"}] if unlabelled else []
+    methods += [given | {"name": "glyph --pretrained", "pretrained": pretrained}] if pretrained else []
+    return methods + ([given | {"name": "glyph --distil", "pretrained": pretrained, "distil": True}] if distil else [])
+
+
+def load_experiment(
+    path: Path, data_folder: Path | None, read_options: ReadOptions, more_methods: Sequence[dict[str, Any]] = ()
+) -> Experiment:
+    """The runs of a YAML file or, for a corpus, of a quick set of methods and `more_methods`."""
     if path.suffix.lower() not in (".yaml", ".yml"):
-        quick = {"corpora": [{"train": str(path), "folds": _QUICK_FOLDS}], "methods": _QUICK_METHODS}
+        quick = {"corpora": [{"train": str(path), "folds": _QUICK_FOLDS}], "methods": [*_QUICK_METHODS, *more_methods]}
         return Experiment(list(_runs(quick, _Folders(Path(), Path()), read_options)))
+    require(not more_methods, f"Give unlabelled, pretrained and distil in {path}, as keys of a glyph method.")
     values = read_yaml(path)
     try:
         return Experiment(list(_runs(values, _Folders(data_folder or path.parent, path.parent), read_options)))
@@ -152,7 +181,10 @@ def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
     require(method in _KINDS, f"Unknown method '{method}'. {suggest(method, _KINDS)}")
     kind = _KINDS[method]
     setting_keys = [key for key in kind.settings.file_keys() if key not in ("seed", "holdout", "method")]
-    entry = _entry(entry, method, ["method", "name", "seeds", "corpora", *setting_keys, *kind.inputs, *_DECISION_KEYS])
+    file_keys = [*kind.inputs, *["unlabelled"] * kind.learns_from_unlabelled]
+    entry = _entry(entry, method, ["method", "name", "seeds", "corpora", *setting_keys, *file_keys, *_DECISION_KEYS])
+    # As with `test`, a list is all of its files and no sweep.
+    unlabelled = tuple(map(folders.find, _listed(entry.pop("unlabelled", None) or [], empty=True)))
     options = {key: value for key, value in entry.items() if key not in ("method", "name")}
     fixed = {"holdout": 0} | _only({"method": method}, kind.settings.file_keys())
     for values in product(*map(_listed, options.values())):
@@ -165,10 +197,11 @@ def _methods(entry: dict[str, Any], folders: _Folders) -> Iterator[Method]:
             name=str(entry.get("name", method)),
             swept={key: checked[key] for key in chosen if isinstance(options[key], list)},
             kind=kind,
-            settings=settings,
+            settings=folders.with_encoder_found(settings),
             decision=decision,
             inputs={key: folders.find(path) for key, path in _only(chosen, kind.inputs).items() if path is not None},
             autoencoder=AutoencoderSettings(dim=chosen["dim"]) if own_codes else None,
+            unlabelled=unlabelled,
         )
 
 

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
 from importlib import import_module
@@ -24,6 +24,7 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.loading import read_corpus
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.corpus.split import even_folds
+from glyphcli.corpus.unlabelled import apart_from, with_unlabelled
 from glyphcli.digests import file_digest, value_digest
 from glyphcli.errors import require
 from glyphcli.evaluation import metrics
@@ -60,7 +61,7 @@ def run_all(experiment: Experiment, store: Path, jobs: int, scheduler: str | Non
 def _key(run: Run, digest: Callable[[Path], str]) -> str:
     data, method = run.data, run.method
     files = [digest(path) for path in (data.train, *data.tests)]
-    inputs = {name: digest(path) for name, path in method.inputs.items()}
+    inputs = list(method.inputs), list(map(digest, method.files))
     folds = None if data.tests else (data.folds, run.fold)
     return _hash(files, folds, data.read_options, method.settings, method.decision, method.autoencoder, inputs)
 
@@ -73,12 +74,15 @@ def _execute(run: Run, path: Path) -> str:
     # scikit-learn would hand its own jobs to Dask, where they would wait behind this one.
     with _one_at_a_time, silenced(), joblib.parallel_config(backend="sequential"):
         corpus = read_corpus(run.data.train, run.data.read_options)
+        corpus = with_unlabelled(corpus, run.method.unlabelled)
         if run.fold is None:
             splitless = replace(run.data.read_options, group_column=None, time_column=None)
             tests = [read_corpus(test, splitless, corpus.precedent()) for test in run.data.tests]
         else:
             testing = even_folds(corpus := with_families(corpus), run.data.folds, seed=0)[run.fold]
             corpus, tests = corpus.take(np.flatnonzero(~testing)), [corpus.take(np.flatnonzero(testing))]
+        for test in tests if run.method.kind.learns_from_unlabelled else ():
+            corpus = replace(corpus, unlabelled=apart_from(corpus.unlabelled, test))
         train = _trainer(run, path.parent, tests)
         started = time.perf_counter()
         artifact = train(corpus)
@@ -92,7 +96,8 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
     """Imports and earlier steps are done here, outside the training time."""
     method = run.method
     for library in method.settings.libraries:
-        import_module(library)
+        with suppress(ImportError):  # of an extra, which the trainer explains
+            import_module(library)
     train = partial(method.kind.load_trainer(), settings=method.settings, run=RunOptions())
     inputs = {key.replace("-", "_"): path for key, path in method.inputs.items()}
     fold = tests[0].texts if run.fold is not None else []

@@ -10,12 +10,12 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.corpus import Corpus, Unlabelled
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
 from glyphcli.models.base import as_texts
 from glyphcli.models.decision import decide
-from glyphcli.models.estimator_labels import answers_in
+from glyphcli.models.estimator_labels import Answers, answers_in
 from glyphcli.models.hybrid.model import HybridModel
 from glyphcli.models.hybrid.train import train_hybrid
 from glyphcli.settings import DecisionOptions, HybridSettings, RunOptions
@@ -28,7 +28,8 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
     """Fits a list of texts, and holds nothing out. The parameters are `glyph train`'s options.
 
     `y` is a label for each text (`"a/b|c"` has a corpus's meaning), a list of labels for each, or
-    a matrix of 0 and 1 or of -1 and 1. `predict` answers in the same form.
+    a matrix of 0 and 1 or of -1 and 1. `predict` answers in the same form. A text whose label is blank,
+    None or NaN is unlabelled: `fit` learns from it, and `score` passes over it.
     """
 
     def __init__(
@@ -37,6 +38,8 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         fast: bool = False,
         network: bool = False,
         lookalikes: bool = True,
+        pretrained: str | Path | None = None,
+        distil: bool = False,
         normalize: str = "nfkc",
         class_weight: str | None = None,
         epochs: float | None = None,
@@ -47,6 +50,8 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.fast = fast
         self.network = network
         self.lookalikes = lookalikes
+        self.pretrained = pretrained
+        self.distil = distil
         self.normalize = normalize
         self.class_weight = class_weight
         self.epochs = epochs
@@ -55,11 +60,12 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
 
     @delaying_forks()
-    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
-        """A row of weight 0 is left out. Otherwise only the weights' ratios matter."""
+    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None, unlabelled: Iterable[str] | None = None) -> Self:
+        """A row of weight 0 is left out. Otherwise only the weights' ratios matter. `unlabelled` are more texts."""
         texts, answers = as_texts(X), answers_in(y)
         require(len(answers.rows) == len(texts), f"There are {len(texts)} texts but {len(answers.rows)} labels.")
-        corpus = _weighted(Corpus(texts, [tuple(map(str, row)) for row in answers.rows]), sample_weight)
+        corpus = _corpus(texts, answers, sample_weight)
+        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(as_texts(() if unlabelled is None else unlabelled)))
         parameters = self.get_params() | {"holdout": 0, "class_weight": self.class_weight or "none"}
         run = RunOptions(device=parameters.pop("device"))
         self.model_ = HybridModel(train_hybrid(corpus, HybridSettings(**parameters), run))
@@ -104,9 +110,11 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose labels are all right. A parent beside its child adds nothing."""
-        truth, predicted = (map(self._deepest, answers_in(each, self._form).rows) for each in (y, self.predict(X)))
-        right = [true == guess for true, guess in zip(truth, predicted, strict=True)]
-        return float(np.average(right, weights=sample_weight))
+        truth, predicted = (answers_in(each, self._form) for each in (y, self.predict(X)))
+        pairs = zip(truth.rows, predicted.rows, strict=True)
+        right = [self._deepest(true) == self._deepest(guess) for true, guess in pairs]
+        weights = truth.is_labelled * np.asarray(1 if sample_weight is None else sample_weight)
+        return float(np.average(right, weights=weights))
 
     def save(self, path: str | Path) -> None:
         """Write a model for `glyph predict` and `glyphcli.load`."""
@@ -132,11 +140,12 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _weighted(corpus: Corpus, sample_weight: Any) -> Corpus:
-    if sample_weight is None:
-        return corpus
-    weights = np.asarray(sample_weight, np.float64)
-    require(weights.shape == (len(corpus),), f"sample_weight has the shape {weights.shape}, not one for each text.")
-    is_usable = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
+def _corpus(texts: list[str], answers: Answers, sample_weight: Any) -> Corpus:
+    weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+    require(weights.shape == (len(texts),), f"sample_weight has the shape {weights.shape}, not one for each text.")
+    rows, blank = (np.flatnonzero(weights * side) for side in (answers.is_labelled, ~answers.is_labelled))
+    is_usable = np.isfinite(weights).all() and (weights >= 0).all() and (len(rows) or sample_weight is None)
     require(is_usable, "Each sample_weight must be finite and not negative, and they cannot all be zero.")
-    return replace(corpus, weights=(weights / weights[weights > 0].mean()).tolist()).take(np.flatnonzero(weights))
+    labels, unlabelled = [tuple(map(str, row)) for row in answers.rows], Unlabelled().plus(texts).take(blank)
+    shares = None if sample_weight is None else (weights / weights[rows].mean()).tolist()
+    return Corpus(texts, labels, weights=shares, unlabelled=unlabelled).take(rows)

@@ -1,6 +1,7 @@
 """The forms that scikit-learn's `y` comes in, as a corpus's labels and back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +26,12 @@ class Answers:
     width: int = 0
     # What a matrix has where a label is absent.
     no: int = 0
+    # The numbers of the texts that are unlabelled. Their rows are empty.
+    blank: tuple[int, ...] = ()
+
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return ~np.isin(np.arange(len(self.rows)), self.blank)
 
 
 def answers_in(y: Any, fitted: str | None = None) -> Answers:
@@ -33,17 +40,34 @@ def answers_in(y: Any, fitted: str | None = None) -> Answers:
     y = y.toarray() if hasattr(y, "toarray") else np.asarray(y) if hasattr(y, "__array__") else list(y)
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
         y = column_or_1d(y, warn=True)
+    is_blank = [_is_unlabelled(row) for row in y]
+    if not any(is_blank):
+        return _answers(y, fitted, range(len(y)))
+    numbers = np.flatnonzero(np.logical_not(is_blank)).tolist()
+    require(numbers, "No text has a label: every one is blank or NaN.")
+    known = _answers(y[numbers] if isinstance(y, np.ndarray) else [y[nth] for nth in numbers], fitted, numbers)
+    rows = dict(zip(numbers, known.rows, strict=True))
+    return replace(known, rows=[rows.get(nth, []) for nth in range(len(y))], blank=tuple(np.flatnonzero(is_blank)))
+
+
+def _is_unlabelled(row: Any) -> bool:
+    """An empty list is none of the labels, and a matrix's row of NaN is no answer."""
+    if isinstance(row, _SEVERAL):
+        return len(row) > 0 and all(not isinstance(each, _SEVERAL) and _is_missing(each) for each in row)
+    return _is_missing(row)
+
+
+def _answers(y: Any, fitted: str | None, numbers: Sequence[int]) -> Answers:
+    """`numbers` are the texts' own, for messages."""
     if any(isinstance(row, dict) for row in y) or any(map(_is_written, {row for row in y if isinstance(row, str)})):
-        return _written(y)
+        return _written(y, numbers)
     several = any(isinstance(row, _SEVERAL) for row in y)
     rows = [list(row) if isinstance(row, _SEVERAL) else _separated(row) for row in y]
-    for nth, row in enumerate(rows):
+    for nth, row in zip(numbers, rows, strict=True):
         if any(isinstance(each, _SEVERAL | dict) for each in row):
             raise GlyphError(f"Text {nth} has a structure for a label. Give a label, or a flat list of them.")
         if any(map(_is_missing, row)):
-            raise GlyphError(
-                f"Text {nth} has no label (blank or NaN). Leave it out; for none of the labels, give lists and []."
-            )
+            raise GlyphError(f"Text {nth} has a blank or NaN among its labels. Remove it, or leave all of them blank.")
     values = {label for row in rows for label in row}
     if several and fitted != "lists" and (fitted == "matrix" or _is_matrix(y, rows)):
         return _matrix([[score_of(str(each)) for each in row] for row in rows])
@@ -70,11 +94,11 @@ def _matrix(rows: list[list[float]]) -> Answers:
     )
 
 
-def _written(y: Any) -> Answers:
+def _written(y: Any, numbers: Sequence[int]) -> Answers:
     """Objects of scores, or lists as text, mean what they do in a file."""
     cells = [as_cell(row) if isinstance(row, str | dict | list) else "" for row in y]
-    meanings = LabelColumn(cells, "Text {}".format, ReadOptions()).meanings
-    for nth, cell in enumerate(cells):
+    meanings = LabelColumn(cells, lambda nth: f"Text {numbers[nth]}", ReadOptions()).meanings
+    for nth, cell in zip(numbers, cells, strict=True):
         if meanings[cell] is None:
             raise GlyphError(f"Text {nth} has no label. Label it, or leave it out.")
     return Answers("lists", [list(meanings[cell] or ()) for cell in cells])

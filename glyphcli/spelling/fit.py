@@ -32,12 +32,16 @@ _LONE_LOOKALIKE_COST, _LONE_UNLIKENESS_COST = 0.8, 12.5
 _COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
 
 
-def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int) -> Part:
-    """`texts` are normalised to `form`, and have no invisible characters."""
-    trie, counts = count_trigrams(texts)
-    shorter, occurrences = trie.without_first(), np.bincount(texts.values, minlength=CODE_POINTS)
+def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragged | None = None) -> Part:
+    """`texts` are normalised to `form`, and have no invisible characters.
+
+    `more` of them feed the trigrams, but are not trusted to show how much evidence clean text gives by chance.
+    """
+    language = texts if more is None else texts.followed_by(more)
+    trie, counts = count_trigrams(language)
+    shorter, occurrences = trie.without_first(), np.bincount(language.values, minlength=CODE_POINTS)
     unseen_count = (np.count_nonzero(occurrences == 1) + _USUAL_SINGLES) / _UNSEEN_CHARACTERS
-    spaced = occurrences[ord(" ")] > _SPACED * len(texts.values)
+    spaced = occurrences[ord(" ")] > _SPACED * len(language.values)
     channel, rule = Channel(unseen_count=float(unseen_count), spaced=bool(spaced)), LikenessRule()
     smoothed, kin = smoothed_counts(trie, shorter, counts), fit_kin(occurrences)
     if SOUND not in kin.kinds:

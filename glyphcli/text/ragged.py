@@ -53,16 +53,28 @@ class Ragged:
         lengths = self.lengths
         if lengths.max(initial=0) <= width:
             return self, np.arange(len(self))
-        pieces = np.maximum(-(-lengths // width), 1)
-        rows = np.repeat(np.arange(len(self)), pieces)
-        nth = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
-        starts = self.offsets[rows] + lengths[rows] * nth // pieces[rows]
+        starts, rows = self._cuts(np.maximum(-(-lengths // width), 1))
         return Ragged(self.values, np.append(starts, self.offsets[-1])), rows
+
+    def samples(self, width: int, most: int) -> tuple["Ragged", np.ndarray]:
+        """`windows`, but of a long row only so many, evenly spread from its start on."""
+        pieces = np.clip(-(-self.lengths // width), 1, most)
+        starts, rows = self._cuts(pieces)
+        return self.spans(starts, np.minimum(starts + width, np.append(starts[1:], self.offsets[-1]))), rows
+
+    def followed_by(self, other: "Ragged") -> "Ragged":
+        return Ragged.from_lengths(np.append(self.values, other.values), np.append(self.lengths, other.lengths))
 
     def strings(self) -> list[str]:
         """Rows of code points as text again."""
         joined = self.values.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         return [joined[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def _cuts(self, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each of so many even `pieces` of each row starts, and its row."""
+        rows = np.repeat(np.arange(len(self)), pieces)
+        nth = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+        return self.offsets[rows] + self.lengths[rows] * nth // pieces[rows], rows
 
 
 def distinct(values: np.ndarray, size: int) -> np.ndarray:

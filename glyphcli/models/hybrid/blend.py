@@ -28,7 +28,7 @@ class Blend:
     def __call__(self, first: np.ndarray, ask: Ask, unsure: np.ndarray | bool = False) -> np.ndarray:
         """Probabilities, from the `first` member's logits on. Rows that are marked `unsure` go to every member."""
         logits, rows = [first], np.arange(len(first))
-        scores = latest = self._stage(logits)
+        scores = latest = self.of_all(logits)
         unsure = np.broadcast_to(unsure, len(first))
         for member in range(1, len(self._weights)):
             still = unsure[rows] | (self._doubt(latest) > self._sure)
@@ -36,10 +36,11 @@ class Blend:
                 break
             rows = rows[still]
             logits = [*(each[still] for each in logits), ask(member, rows)]
-            scores[rows] = latest = self._stage(logits)
+            scores[rows] = latest = self.of_all(logits)
         return scores
 
-    def _stage(self, logits: list[np.ndarray]) -> np.ndarray:
+    def of_all(self, logits: list[np.ndarray]) -> np.ndarray:
+        """Probabilities by the stage that has these members."""
         stage = len(logits) - 1
         total = np.tile(self._biases[stage], (len(logits[0]), 1))
         for member, own in enumerate(logits):

@@ -8,6 +8,7 @@ from glyphcli.artifacts import Artifact
 from glyphcli.models.base import Model
 from glyphcli.models.hybrid.blend import Blend
 from glyphcli.models.hybrid.calibration import Blended, Calibration
+from glyphcli.models.hybrid.encoder.member import EncoderMember
 from glyphcli.models.hybrid.member import Batch, Member
 from glyphcli.models.hybrid.nearest.member import NearestMember
 from glyphcli.models.hybrid.network.member import NetworkMember
@@ -23,6 +24,7 @@ _MEMBERS: dict[str, Callable[[Artifact], Member]] = {
     "ngrams": NgramMember,
     "nearest": NearestMember,
     "network": NetworkMember,
+    "encoder": EncoderMember,
 }
 
 
@@ -34,6 +36,7 @@ class HybridModel(Model):
         self._panel = Panel(artifact)
         self._calibration = Calibration(artifact.part("calibration"), self.tree.multi_label)
         self.reads = self._panel.speller is not None
+        self._threaded = "encoder" not in artifact.meta["members"]  # torch has threads of its own
 
     def evidence(self, texts: list[str]) -> np.ndarray:
         return self._in_chunks(lambda chunk: self._panel(self._typed(chunk)).scores, texts)
@@ -52,11 +55,10 @@ class HybridModel(Model):
 class Panel:
     """Speller, members and blend: all of the model but its calibration, which is fitted on what these give."""
 
-    def __init__(self, model: Artifact) -> None:
-        self.speller = None
-        if "speller" in model.meta:
-            self.speller = Speller(model.part("speller"), model.part("characters").arrays)
-        self._members = [_MEMBERS[name](model) for name in model.meta["members"]]
+    def __init__(self, model: Artifact, **ready: Member) -> None:
+        """`ready` are members that training has built already."""
+        self.speller = speller_of(model) if "speller" in model.meta else None
+        self._members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
         self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
 
     def __call__(self, typed: Ragged) -> Blended:
@@ -73,4 +75,8 @@ class Panel:
         if self.speller is None:
             return Batch(typed, typed, typed, np.zeros(len(typed), bool))
         surface = self.speller.forms.visible(typed)
-        return Batch(surface, *self.speller.for_members(surface))
+        return Batch(surface, *self.speller.for_members(surface), self.speller)
+
+
+def speller_of(model: Artifact) -> Speller:
+    return Speller(model.part("speller"), model.part("characters").arrays)

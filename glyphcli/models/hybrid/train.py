@@ -1,29 +1,32 @@
 """Training the recommended model. Each part adds itself to the artifact; the last two fit on out-of-fold rows."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from glyphcli.artifacts import Artifact, Part
+from glyphcli.artifacts import Artifact
 from glyphcli.console import note, warn
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.models.hybrid.calibration import Blended, Calibration
+from glyphcli.models.hybrid.encoder.member import EncoderMember
+from glyphcli.models.hybrid.encoder.train import fit_encoder, open_encoder
 from glyphcli.models.hybrid.fit_blend import fit_blend, shared_rows
 from glyphcli.models.hybrid.fit_calibration import fit_calibration
 from glyphcli.models.hybrid.folds import fold_masks
-from glyphcli.models.hybrid.member import OutOfFold
+from glyphcli.models.hybrid.member import Member, OutOfFold
 from glyphcli.models.hybrid.model import Panel
 from glyphcli.models.hybrid.nearest.train import fit_nearest, suits_nearest
 from glyphcli.models.hybrid.ngrams.train import fit_ngrams
+from glyphcli.models.hybrid.teaching.choice import note_few_labels, texts_to_learn
+from glyphcli.models.hybrid.teaching.lessons import lessons_of
+from glyphcli.models.hybrid.teaching.pupil import fit_pupil
+from glyphcli.models.hybrid.texts import prepare_texts
 from glyphcli.models.task import Task
 from glyphcli.settings import HybridSettings, RunOptions
-from glyphcli.spelling.fit import fit_speller
-from glyphcli.spelling.form_tables import form_tables
-from glyphcli.spelling.forms import Forms
 from glyphcli.text.gibberish import gibberish_like
-from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 
 # With fewer, the blend and the calibration stay near their usual values.
@@ -31,45 +34,57 @@ _FEWEST_CALIBRATING_ROWS = 30
 
 
 def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae: Path | None = None) -> Artifact:
-    if not settings.has_network:
-        cause = "this model has no network; --network adds one"
-        run.warn_of_idle(["resume", "checkpoint_seconds", "checkpoints", *["device"] * (run.device == "cuda")], cause)
-        if cae and not settings.lookalikes:
-            warn(f"--cae does nothing here, because --no-lookalikes is given and {cause}.")
+    _warn_of_idle_options(settings, run, cae)
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, replace(settings, network=settings.has_network))
-    texts, held_out = (code_points(rows.texts, settings.normalize, lower=True) for rows in (task.rows, task.held_out))
-    masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
+    more = texts_to_learn(task, distil=settings.distil)
+    note_few_labels(task, has_encoder=bool(settings.pretrained))
     model = Artifact("hybrid", task.header(), {})
-    if settings.lookalikes:
-        forms = Forms(form_tables())
-        texts, held_out = forms.visible(texts), forms.fold(forms.visible(held_out))
-        model.add("characters", Part({}, glyphs))
-        model.add("speller", fit_speller(texts, glyphs, settings.normalize, settings.seed))
-        surface, texts = texts, forms.fold(texts)
+    encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None
+    texts = prepare_texts(model, task, more, glyphs if settings.lookalikes else None)
+    all_masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
+    masks = [mask for mask in all_masks if mask.any()]
 
-    members = {"ngrams": fit_ngrams(model, task, texts, masks, fast=settings.fast)}
-    if settings.lookalikes and task.is_list and suits_nearest(surface):
-        members["nearest"] = fit_nearest(model, surface, task.targets, masks)
+    members = {"ngrams": fit_ngrams(model, task, texts.folded, texts.unlabelled_meant, masks, fast=settings.fast)}
+    if settings.lookalikes and task.is_list and suits_nearest(texts.surface):
+        members["nearest"] = fit_nearest(model, texts.surface, task.targets, masks)
     if settings.has_network:
         from glyphcli.models.hybrid.network.train import fit_network
 
-        members["network"] = fit_network(model, task, settings, run, texts, held_out, glyphs, masks[0])
+        members["network"] = fit_network(model, task, settings, run, texts.folded, texts.held_out, glyphs, all_masks[0])
+    if encode:
+        members["encoder"] = fit_encoder(model, task, encode, texts.surface, texts.unlabelled, masks)
+    if more:
+        lessons = lessons_of([member for member in members.values() if member.guesses], task, masks)
+        members["ngrams"] = fit_pupil(model, task, texts, lessons, masks, members["ngrams"])
+    if settings.distil:
+        del members["encoder"]
+        model.remove("encoder")
     model.meta["members"] = list(members)
 
-    rows, scores = _blend_and_calibrate(model, task, texts, list(members.values()))
+    ready = {"encoder": EncoderMember(model, encode)} if "encoder" in members else {}
+    rows, scores = _blend_and_calibrate(model, task, texts.folded, list(members.values()), ready)
     if len(rows) < _FEWEST_CALIBRATING_ROWS:
         note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
     return task.artifact("hybrid", model.meta, model.arrays, rows, scores)
 
 
+def _warn_of_idle_options(settings: HybridSettings, run: RunOptions, cae: Path | None) -> None:
+    if not settings.has_network:
+        cause = "this model has no network; --network adds one"
+        is_gpu_idle = run.device == "cuda" and not settings.pretrained
+        run.warn_of_idle(["resume", "checkpoint_seconds", "checkpoints", *["device"] * is_gpu_idle], cause)
+        if cae and not settings.lookalikes:
+            warn(f"--cae does nothing here, because --no-lookalikes is given and {cause}.")
+
+
 def _blend_and_calibrate(
-    model: Artifact, task: Task, texts: Ragged, members: list[OutOfFold]
+    model: Artifact, task: Task, texts: Ragged, members: list[OutOfFold], ready: Mapping[str, Member]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows that every member scored, and the model's probabilities for them."""
     multi_label, rows, first = task.tree.multi_label, shared_rows(members), members[0]
     model.add("blend", fit_blend(members, task.targets, multi_label, task.weights))
-    panel = Panel(model)
+    panel = Panel(model, **ready)
     scores = panel.blend(first.logits_of(rows), lambda member, unsure: members[member].logits_of(rows[unsure]))
     assert first.opinion.familiarity is not None
     real = Blended(scores, first.opinion.familiarity[np.searchsorted(first.rows, rows)])

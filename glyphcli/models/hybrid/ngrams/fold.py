@@ -25,8 +25,10 @@ _BAYES_SMOOTHING = 3.0
 class Fold:
     """A problem's rows, split into those to train on and those to score."""
 
-    def __init__(self, problem: Problem, scored: np.ndarray) -> None:
+    def __init__(self, problem: Problem, scored: np.ndarray, targets: np.ndarray | None = None) -> None:
+        """`targets` stand in for the problem's."""
         self._problem, owners = problem, problem.owners
+        self._targets = problem.examples.targets if targets is None else targets
         self.scored_rows = np.flatnonzero(scored)
         self._training, self._scored = np.flatnonzero(~scored[owners]), np.flatnonzero(scored[owners])
         self._scored_owners = np.searchsorted(self.scored_rows, owners[self._scored])
@@ -40,7 +42,7 @@ class Fold:
     def weights(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
         """Nodes × the block's classes, padded."""
         features, rows = self._problem.features, self._training
-        targets = self._problem.examples.targets[:, block][self._problem.owners[rows]]
+        targets = self._targets[:, block][self._problem.owners[rows]]
         variances = zero_rows(len(self._frequencies), targets.shape[1])
         shares = self._fill_counts(targets, variances)
         favour = self._problem.idf ** np.float32(2 * tuning.rarity) * (self._frequencies > 0)
@@ -60,10 +62,9 @@ class Fold:
             _add_bayes(weights, counts, self._frequencies, shares, tuning.bayes / self._usual_sum)
         return weights
 
-    def margins(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
-        """Scored rows × the block's classes."""
-        margins = svm.margins(self._problem.features, self.weights(block, tuning, tolerance), self._scored)
-        return row_means(margins[:, : block.stop - block.start], self._scored_owners)
+    def margins(self, weights: np.ndarray) -> np.ndarray:
+        """Of the scored rows."""
+        return row_means(svm.margins(self._problem.features, weights, self._scored), self._scored_owners)
 
     def familiarity(self) -> np.ndarray:
         """How much of each scored row the training rows know."""

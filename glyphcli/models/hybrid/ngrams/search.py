@@ -33,7 +33,7 @@ def search(
 ) -> Tuning:
     """`margins_of` gives out-of-fold margins of the rows whose `targets` these are. `fixed` settings stay as usual."""
     weights = class_weights(targets) if balanced else 1
-    best, merits = usual, _merits(margins_of(usual), targets) * weights
+    best, merits = usual, merits_of(margins_of(usual), targets) * weights
     for name, ladder in _LADDERS.items():
         if name in fixed:
             continue
@@ -41,7 +41,7 @@ def search(
         for steps in (ladder[:start][::-1], ladder[start + 1 :]):
             for value in steps:
                 rival = replace(best, **{name: value})
-                rival_merits = _merits(margins_of(rival), targets) * weights
+                rival_merits = merits_of(margins_of(rival), targets) * weights
                 is_sturdier = rival.prior < best.prior or rival.bayes > best.bayes
                 if not _is_better(rival_merits - merits, is_sturdier=is_sturdier):
                     break
@@ -59,7 +59,7 @@ def _is_better(gains: np.ndarray, *, is_sturdier: bool) -> bool:
     return gains.mean() >= 0 if is_sturdier else gains.mean() > gains.std() / np.sqrt(len(gains))
 
 
-def _merits(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def merits_of(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """From 0 to 1 for each row, by the lead of its own classes over the best of the others, whatever their scale."""
     own = (margins * targets).sum(axis=1) / targets.sum(axis=1).clip(1)
     leads = own - margins.max(axis=1, where=~targets, initial=margins.min())

@@ -38,10 +38,11 @@ def solve(
     """Weights, nodes × classes, with these prior `variances`, whose `spreads` are the `curvatures`.
 
     `targets`, `costs` and `curvatures` have an entry for each of `rows`. Sweeps end when a usual row's margins
-    are within `tolerance` of their optimum, or nearer still if few rows differ from the rest.
+    are within `tolerance` of their optimum, or nearer still if few rows differ from the rest. A target between
+    0 and 1 is a chance: its margin is drawn from both sides to the same place between -1 and 1.
     """
     weights, duals = zero_rows(*variances.shape), np.zeros(targets.shape, np.float32)
-    minorities = np.minimum(targets.sum(axis=0), (~targets).sum(axis=0)).sum()
+    minorities = np.minimum(targets.sum(axis=0), len(targets) - targets.sum(axis=0)).sum()
     generator, enough = np.random.default_rng(seed), tolerance * np.sqrt(min(minorities, len(rows)) * len(rows))
     for _ in range(_MOST_SWEEPS):
         order = generator.permutation(len(rows))
@@ -113,8 +114,10 @@ def _step_duals(
     """Move one row's duals to their optimum, note the signed `steps`, and return the largest move of a margin."""
     worst = np.float32(0)
     for label in range(len(targets)):
-        sign, curvature = np.float32(1 if targets[label] else -1), curvatures[label] + ridge
-        change = max((np.float32(1) - sign * scores[label] - ridge * duals[label]) / curvature, -duals[label])
+        aim = np.float32(2) * np.float32(targets[label]) - np.float32(1)
+        sign, curvature = np.float32(1 if aim > 0 else -1), curvatures[label] + ridge
+        change = (abs(aim) - sign * scores[label] - ridge * duals[label]) / curvature
+        change = max(change, -duals[label]) if abs(aim) == 1 else change
         change = change if abs(change) * curvature > _LEAST_STEP else np.float32(0)
         duals[label] += change
         steps[label] = change * sign

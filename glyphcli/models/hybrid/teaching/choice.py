@@ -1,0 +1,47 @@
+"""Which of a corpus's unlabelled texts a model learns from."""
+
+import numpy as np
+
+from glyphcli.console import note
+from glyphcli.corpus.unlabelled import apart_from
+from glyphcli.errors import require
+from glyphcli.models.task import Task
+from glyphcli.text.ragged import sample_rows
+
+# A sample of so many rows, characters, or rows × classes, which bounds time and memory.
+_MOST_ROWS, _MOST_CHARACTERS, _MOST_SCORES = 20_000, 6_000_000, 3_000_000
+# Fewer rows than these, or than this share of the labelled ones, gain too little for a second training.
+_FEWEST_ROWS, _LEAST_SHARE = 50, 0.25
+# With fewer rows than this for the usual label, the encoder gains several points.
+_FEW_ROWS_A_LABEL = 100
+
+
+def texts_to_learn(task: Task, *, distil: bool) -> list[str]:
+    offered = task.rows.unlabelled
+    rows, fewest = len(offered), max(_FEWEST_ROWS, _LEAST_SHARE * len(task.rows))
+    require(rows or not distil, "--distil needs unlabelled rows. Leave labels blank, or add --unlabelled FILE.")
+    if not rows:
+        return []
+    if task.is_list and not distil:
+        note("The unlabelled rows are not used: the labels are a list, whose entries are all that there is to learn.")
+        return []
+    characters, scores = sum(map(len, offered.texts)), rows * len(task.tree.classes)
+    sample = sample_rows(rows, max(rows / _MOST_ROWS, characters / _MOST_CHARACTERS, scores / _MOST_SCORES))
+    texts = apart_from(offered.take(sample), task.held_out, task.rows.texts).texts
+    left_out = f"{len(sample) - len(texts):,} are blank, repeat another row, or belong with held-out ones"
+    require(texts or not distil, f"--distil needs unlabelled rows, but all {left_out}. Add --unlabelled FILE.")
+    found = f"{len(texts):,} of {rows:,} unlabelled row{'s' * (rows > 1)}"
+    found += f" ({left_out})" * (len(texts) < len(sample))
+    if len(texts) < fewest and not distil:
+        note(f"Too few to learn from, beside {len(task.rows):,} labelled ones: {found}.")
+        return []
+    note(f"Learning also from {found}.")
+    return texts
+
+
+def note_few_labels(task: Task, *, has_encoder: bool) -> None:
+    if not (has_encoder or task.is_list) and np.median(task.targets.sum(axis=0)) < _FEW_ROWS_A_LABEL:
+        note(
+            "With so few rows a label, try --unlabelled FILE to learn from more text, "
+            "--pretrained small to add a sentence encoder, and --distil to learn from that and leave it out."
+        )

@@ -1,0 +1,51 @@
+"""The n-gram member again, fitted on the labelled rows and on the lessons."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphcli.artifacts import Artifact
+from glyphcli.console import note
+from glyphcli.corpus.examples import Examples, class_weights
+from glyphcli.models.hybrid.member import OutOfFold
+from glyphcli.models.hybrid.ngrams.fold import Fold
+from glyphcli.models.hybrid.ngrams.problem import Problem, Shape
+from glyphcli.models.hybrid.ngrams.search import merits_of
+from glyphcli.models.hybrid.ngrams.solving import solved
+from glyphcli.models.hybrid.texts import Texts
+from glyphcli.models.task import Task
+
+# As chosen on validation rows of five corpora: what a guessed row weighs beside a labelled one, and how many times
+# its usual weight naive Bayes gets, which averages the guesses' errors away.
+_GUESS_WEIGHT, _MORE_BAYES = 0.3, 2
+
+
+def fit_pupil(
+    model: Artifact, task: Task, texts: Texts, lessons: list[np.ndarray], masks: list[np.ndarray], untaught: OutOfFold
+) -> OutOfFold:
+    """Replace the `untaught` n-grams in `model`, unless they do better on the folds, as after text of another kind."""
+    unlabelled = texts.unlabelled_meant
+    both = texts.folded.followed_by(unlabelled)
+    weights = np.full(len(both), _GUESS_WEIGHT, np.float32)
+    weights[: len(task.rows)] = 1 if task.weights is None else task.weights
+    targets = [np.concatenate([task.targets, lesson]) for lesson in lessons]
+    examples = Examples(both, targets[-1], task.tree.multi_label, weights)
+    problem = Problem(examples, Shape.of(both, len(task.tree.classes)), task.settings.seed)
+    folds = [Fold(problem, np.pad(mask, (0, len(unlabelled))), own) for mask, own in zip(masks, targets, strict=False)]
+    tuning = replace(problem.usual_tuning, bayes=_MORE_BAYES * problem.usual_tuning.bayes)
+    whole = Fold(problem, np.zeros(len(both), bool))
+    part, taught = solved(problem, folds, whole, tuning, untaught.usual_weight, unlabelled.take(np.arange(0)))
+    if _gain(taught, untaught, task) < 0:
+        note("The guessed labels did not help on validation rows, so the n-grams keep to the labelled ones.")
+        return untaught
+    model.add("ngrams", part)
+    return taught
+
+
+def _gain(taught: OutOfFold, untaught: OutOfFold, task: Task) -> float:
+    truth = task.targets[taught.rows]
+    if not len(truth):
+        return 0
+    gains = merits_of(taught.opinion.logits, truth) - merits_of(untaught.opinion.logits, truth)
+    gains *= class_weights(truth) if task.settings.balanced else 1
+    return float(np.average(gains, weights=None if task.weights is None else task.weights[taught.rows]))
