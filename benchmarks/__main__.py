@@ -5,7 +5,18 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-NAMES = ("accuracy", "speed", "many_classes", "copies", "clcnn", "title", "baselines", "scale")
+NAMES = (
+    "accuracy",
+    "speed",
+    "many_classes",
+    "copies",
+    "few_labels",
+    "beside_setfit",
+    "clcnn",
+    "title",
+    "baselines",
+    "scale",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print glyph's figures beside its peers'.")
 parser.add_argument("data", type=Path, help="the folder of corpora; docs/benchmarks.md has its layout")

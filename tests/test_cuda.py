@@ -6,7 +6,8 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
-from conftest import CORPUS, TOPICS, glyph, process
+from conftest import CORPUS, TOPICS, glyph, process, write_rows
+from made_up import accuracy, rows, save_encoder
 
 import glyphcli
 from glyphcli.artifacts import load_artifact
@@ -70,6 +71,19 @@ def test_a_model_trained_on_a_gpu_predicts_without_one(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     answer = process("predict", "model.pt", input="明日は雨でしょう\n".encode()).stdout.decode()
     assert [answer.split("\t")[0]] == glyphcli.load("model.pt").predict(["明日は雨でしょう"]) == ["weather"]
+
+
+def test_an_encoder_learns_and_predicts_on_the_device(tmp_path):
+    seen, options = set(), ["--pretrained", save_encoder(tmp_path / "encoder"), "--holdout", 0]
+
+    def record(module, _, output):
+        if isinstance(module, torch.nn.Linear):
+            seen.add((output.device.type, output.dtype))
+
+    with torch.nn.modules.module.register_module_forward_hook(record):
+        glyph("train", write_rows("corpus.tsv", rows(24, 0)), *options, "-o", "model.npz")
+        assert accuracy(glyphcli.load("model.npz"), rows(300, 1)) > 0.98
+    assert seen == {("cuda", torch.bfloat16)}
 
 
 def test_the_convolution_equals_the_cpu_kernel():

@@ -104,9 +104,13 @@ class NotAvailable:
 
 
 @pytest.mark.parametrize("missing", [None, float("nan"), " ", NotAvailable()], ids=range(4))
-def test_a_missing_label_is_named(missing):
-    with pytest.raises(glyphcli.GlyphError, match="Text 1 has no label"):
-        fitted(["a", missing, "b"], X[:3])
+def test_a_missing_label_is_no_class(missing):
+    assert fitted(["a", missing, "b"], X[:3]).classes_.tolist() == ["a", "b"]
+    assert fitted([[1, 0], [missing] * 2, [0, 1]], X[:3]).predict(X[:1]).tolist() == [[1, 0]]
+    with pytest.raises(glyphcli.GlyphError, match="Text 2 has a blank or NaN among its labels"):
+        fitted([["a"], missing, ["b", missing]], X[:3])
+    with pytest.raises(glyphcli.GlyphError, match="No text has a label"):
+        fitted([missing] * 3, X[:3])
 
 
 @pytest.mark.parametrize("network", [False, True])

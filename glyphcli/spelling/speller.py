@@ -61,6 +61,10 @@ class Speller:
         )
         return Findings(edits, gains, evidence, suspicions)
 
+    def likely(self, typed: Ragged, *, skim: bool = False) -> np.ndarray:
+        """The edits that earn their fee. Classifying gains by them, though some are wrong."""
+        return self.find(typed, self.tables_for(typed.values), skim=skim).edits
+
     def proven(self, typed: Ragged) -> np.ndarray:
         """The edits of passages in which one kind has its proof. Any other kind must come near its own."""
         proofs = np.array(self.channel.proofs)
@@ -77,7 +81,7 @@ class Speller:
 
     def for_members(self, typed: Ragged) -> tuple[Ragged, Ragged, np.ndarray]:
         """The texts as typed and as probably meant, both folded; and True for each row where they differ."""
-        edits = self.find(typed, self.tables_for(typed.values), skim=True).edits
+        edits = self.likely(typed, skim=True)
         edits = edits[edits[:, KIND] >= FIRST_DISGUISE]
         respelled, folded = np.zeros(len(typed), bool), self.forms.fold(typed)
         respelled[typed.rows_at(edits[:, START])] = True

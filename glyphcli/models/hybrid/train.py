@@ -40,6 +40,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     more = texts_to_learn(task, distil=settings.distil)
     note_few_labels(task, has_encoder=bool(settings.pretrained))
     model = Artifact("hybrid", task.header(), {})
+    model.meta["origin"]["unlabelled_rows"] = len(more)
     encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None
     texts = prepare_texts(model, task, more, glyphs if settings.lookalikes else None)
     all_masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)

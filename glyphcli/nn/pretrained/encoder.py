@@ -17,6 +17,8 @@ from glyphcli.text.batches import in_batches
 _BATCH_TOKENS = {"cpu": 1_024, "cuda": 32_768}
 # A job of fewer tokens is over in a second or two.
 _TOKENS_WORTH_PROGRESS = 4_000
+# Of the inner layers that are read. More of them gained nothing.
+_DEPTHS = (1 / 3, 2 / 3)
 # For a model that names no default, the first of these that it has.
 _PROMPT_NAMES = ("classification", "Classification", "query")
 
@@ -33,11 +35,13 @@ class Encoder:
             model.transformers_model.config.output_hidden_states = True
 
     def __call__(self, texts: list[str]) -> np.ndarray:
-        """(texts, views, size). The views are the model's own vector, and the mean of its middle layer if it has one.
+        """(texts, views, size). The views are the model's own vector, and the means of two inner layers if it has any.
 
-        That layer keeps more of the wording, which the model was taught to ignore.
+        Those keep more of the wording, which the model was taught to ignore.
         """
         tokens = np.concatenate([self._count_tokens(batch) for batch in in_batches(texts, 20_000)])
+        # Not every tokenizer marks a text's start, and a network fails on no tokens.
+        texts, tokens = [text if count else "?" for text, count in zip(texts, tokens, strict=True)], tokens.clip(1)
         done, order, parts = 0, np.argsort(-tokens, kind="stable"), []
         is_long = tokens.sum() >= _TOKENS_WORTH_PROGRESS
         quick = torch.autocast(self._device.type, torch.bfloat16, enabled=_has_quick_bfloat16(self._device))
@@ -50,7 +54,7 @@ class Encoder:
 
     def _count_tokens(self, texts: list[str]) -> np.ndarray:
         mask = self._model.preprocess(texts, prompt=self._prompt).get("attention_mask")
-        return (np.array(list(map(len, texts))) if mask is None else mask.sum(dim=1).numpy()).clip(1)
+        return np.array(list(map(len, texts))) if mask is None else mask.sum(dim=1).numpy()
 
     def _views(self, texts: list[str]) -> np.ndarray:
         features: dict[str, Any] = self._model.preprocess(texts, prompt=self._prompt)
@@ -58,7 +62,8 @@ class Encoder:
         views = [features["sentence_embedding"].float()]
         if layers := features.get("all_layer_embeddings"):
             mask = features["attention_mask"][:, :, None]
-            views.append((layers[len(layers) // 2].float() * mask).sum(dim=1) / mask.sum(dim=1).clip(1))
+            inner = (layers[round(depth * (len(layers) - 1))].float() for depth in _DEPTHS)
+            views += [(layer * mask).sum(dim=1) / mask.sum(dim=1) for layer in inner]
         size = max(view.shape[1] for view in views)
         padded = [torch.nn.functional.pad(view, (0, size - view.shape[1])) for view in views]
         return torch.stack(padded, dim=1).cpu().numpy()

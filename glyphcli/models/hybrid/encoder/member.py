@@ -40,10 +40,10 @@ class EncoderMember:
 
 
 def vectors_of(surface: Ragged, encode: Encode, speller: Speller | None, width: int, most: int) -> np.ndarray:
-    """For each text, the mean over at `most` so many passages of it, as the reader reads them."""
+    """For each text, the mean over at `most` so many passages of it, as they were probably meant."""
     passages, rows = surface.samples(width, most)
     if speller is not None:
-        passages = edited(passages, speller.proven(passages))
+        passages = edited(passages, speller.likely(passages))
     is_surrogate = (passages.values >= _SURROGATES[0]) & (passages.values <= _SURROGATES[1])
     vectors = encode(passages.with_values(np.where(is_surrogate, _REPLACEMENT, passages.values)).strings())
     return row_means(vectors.reshape(len(rows), -1), rows).reshape(-1, *vectors.shape[1:])

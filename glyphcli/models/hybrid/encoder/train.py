@@ -14,7 +14,7 @@ from glyphcli.settings import RunOptions
 from glyphcli.text.ragged import Ragged, sample_rows
 
 # As chosen on validation rows of five corpora, where this kernel led a linear head by 0.6 points.
-_SHARPNESS, _RIDGE = 1.3, 0.3
+_SHARPNESS, _RIDGE = 1.0, 0.4
 # A text is compared with so many training rows. Up to this many rows, the regression is exact.
 _LANDMARKS = 3_000
 # Keeps the landmarks' likenesses invertible when some are copies.

@@ -20,7 +20,7 @@ _MOST_SUSPECT = 0.4
 
 def clean_passages(unlabelled: Ragged, speller: Speller) -> Ragged | None:
     passages = unlabelled.windows(speller.channel.passage)[0]
-    points, edits = passages.values, speller.find(passages, speller.tables_for(passages.values)).edits
+    points, edits = passages.values, speller.likely(passages)
     opened, closed = (np.bincount(edits[:, side], minlength=len(points) + 1) for side in (START, END))
     is_respelled = np.cumsum(opened - closed)[:-1] > 0
     is_stand_in = np.bincount(points, is_respelled) >= _STAND_IN_SHARE * np.bincount(points)

@@ -18,6 +18,8 @@ from glyphcli.models.task import Task
 # As chosen on validation rows of five corpora: what a guessed row weighs beside a labelled one, and how many times
 # its usual weight naive Bayes gets, which averages the guesses' errors away.
 _GUESS_WEIGHT, _MORE_BAYES = 0.3, 2
+# In standard errors. Text of the same kind gains several, and text of another kind about none.
+_LEAST_GAIN = 0.5
 
 
 def fit_pupil(
@@ -35,17 +37,19 @@ def fit_pupil(
     tuning = replace(problem.usual_tuning, bayes=_MORE_BAYES * problem.usual_tuning.bayes)
     whole = Fold(problem, np.zeros(len(both), bool))
     part, taught = solved(problem, folds, whole, tuning, untaught.usual_weight, unlabelled.take(np.arange(0)))
-    if _gain(taught, untaught, task) < 0:
+    if not _has_gained(taught, untaught, task):
         note("The guessed labels did not help on validation rows, so the n-grams keep to the labelled ones.")
         return untaught
     model.add("ngrams", part)
     return taught
 
 
-def _gain(taught: OutOfFold, untaught: OutOfFold, task: Task) -> float:
+def _has_gained(taught: OutOfFold, untaught: OutOfFold, task: Task) -> bool:
+    """With no rows to tell by, the gain is taken on trust."""
     truth = task.targets[taught.rows]
     if not len(truth):
-        return 0
+        return True
     gains = merits_of(taught.opinion.logits, truth) - merits_of(untaught.opinion.logits, truth)
     gains *= class_weights(truth) if task.settings.balanced else 1
-    return float(np.average(gains, weights=None if task.weights is None else task.weights[taught.rows]))
+    gains *= 1 if task.weights is None else task.weights[taught.rows]
+    return gains.mean() > _LEAST_GAIN * gains.std() / np.sqrt(len(gains))
