@@ -48,6 +48,7 @@ pictures: $(INSTALLED)
 	cp samples/artifacts/explain.png docs/pictures/
 
 benchmark: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt setfit
 	$(BIN)/python -m benchmarks "$(DATA)"
 
 reproduce: $(INSTALLED)

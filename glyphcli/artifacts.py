@@ -174,10 +174,10 @@ def _contents(file: IO[bytes], *, verify: bool = True) -> Mapping[str, Any]:
 
 def _write_npz(file: IO[bytes], arrays: Arrays, level: int | None) -> None:
     """`np.savez_compressed` takes no level, and at its own spends longer on a model than fitting it does."""
-    with zipfile.ZipFile(
-        file, "w", zipfile.ZIP_DEFLATED if level else zipfile.ZIP_STORED, compresslevel=level
-    ) as archive:
+    with zipfile.ZipFile(file, "w", compresslevel=level) as archive:
         for name, array in arrays.items():
+            is_noise = name.endswith(".safetensors")  # an encoder's weights take seconds to shrink by a tenth
+            archive.compression = zipfile.ZIP_DEFLATED if level and not is_noise else zipfile.ZIP_STORED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 

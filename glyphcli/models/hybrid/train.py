@@ -38,7 +38,8 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, replace(settings, network=settings.has_network))
     more = texts_to_learn(task, distil=settings.distil)
-    note_few_labels(task, has_encoder=bool(settings.pretrained))
+    if not settings.pretrained:
+        note_few_labels(task, has_unlabelled=bool(more))
     model = Artifact("hybrid", task.header(), {})
     model.meta["origin"]["unlabelled_rows"] = len(more)
     encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None
@@ -89,6 +90,8 @@ def _blend_and_calibrate(
     scores = panel.blend(first.logits_of(rows), lambda member, unsure: members[member].logits_of(rows[unsure]))
     assert first.opinion.familiarity is not None
     real = Blended(scores, first.opinion.familiarity[np.searchsorted(first.rows, rows)])
+    if ready:
+        note("Calibrating against random strings.")
     gibberish = panel(gibberish_like(texts, task.settings.seed))
     class_counts = task.targets.sum(axis=0) if task.settings.balanced and not multi_label else None
     weights = None if task.weights is None else task.weights[rows]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from huggingface_hub import file_exists
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging as transformers_logging
 
@@ -23,21 +24,31 @@ _NO_CODE = {"weights_only": True, "attn_implementation": None, "use_kernels": Fa
 def fetch(name: str) -> SentenceTransformer:
     """`name` is one of `ENCODERS`, a folder, or a model on the Hugging Face hub."""
     source = ENCODERS.get(name, name)
-    is_local = Path(source).exists()
+    is_local, trouble = Path(source).exists(), None
     if not is_local:
         require(not source.startswith((".", "/", "~")), f"There is no folder {source}. Check --pretrained.")
         note(f"Opening {source}, which is downloaded the first time.")
     try:
         with _hushed(bars=shows_bars() and not is_local):
-            return _opened(source, is_local=is_local)
+            trouble = None if is_local else _trouble_with_hub(source)
+            return _opened(source, offline=is_local or trouble is not None)
     except (GlyphError, MemoryError):
         raise
     except Exception as error:  # the hub, its client and each kind of model fail in ways of their own
         if "trust_remote_code" in str(error):
             raise GlyphError(f"{source} comes with code of its own, which glyph never runs. Choose another.") from error
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        cause = (str(trouble or error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         fix = "Name a folder that sentence-transformers saved" if is_local else "Check the name and the network"
         raise GlyphError(f"Cannot {'open' if is_local else 'download'} {source}: {cause}. {fix}.") from error
+
+
+def _trouble_with_hub(source: str) -> Exception | None:
+    """One question, because offline the library retries every file for minutes, even those that it has."""
+    try:
+        file_exists(source, "config.json")
+    except Exception as error:  # whatever it is, the cache may still have the model
+        return error
+    return None
 
 
 def stored(model: SentenceTransformer) -> Arrays:
@@ -61,15 +72,15 @@ def restored(files: Arrays) -> SentenceTransformer:
             require(path.is_relative_to(folder), "This model's encoder is not as glyph wrote it. Train it again.")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(contents.data)
-        return _opened(str(folder), is_local=True)
+        return _opened(str(folder), offline=True)
 
 
-def _opened(source: str, *, is_local: bool) -> SentenceTransformer:
+def _opened(source: str, *, offline: bool) -> SentenceTransformer:
     model = SentenceTransformer(
         source,
         device="cpu",
         trust_remote_code=False,
-        local_files_only=is_local,
+        local_files_only=offline,
         model_kwargs=_NO_CODE | {"dtype": torch.float32},
     )
     # Such a model opens any address or file that a text names.

@@ -39,9 +39,10 @@ def texts_to_learn(task: Task, *, distil: bool) -> list[str]:
     return texts
 
 
-def note_few_labels(task: Task, *, has_encoder: bool) -> None:
-    if not (has_encoder or task.is_list) and np.median(task.targets.sum(axis=0)) < _FEW_ROWS_A_LABEL:
+def note_few_labels(task: Task, *, has_unlabelled: bool) -> None:
+    if not task.is_list and np.median(task.targets.sum(axis=0)) < _FEW_ROWS_A_LABEL:
+        more_text = "" if has_unlabelled else "--unlabelled FILE to learn from more text, "
         note(
-            "With so few rows a label, try --unlabelled FILE to learn from more text, "
-            "--pretrained small to add a sentence encoder, and --distil to learn from that and leave it out."
+            f"With so few rows a label, try {more_text}--pretrained small to add a sentence encoder, "
+            "and with it --distil to keep the model small and fast."
         )
