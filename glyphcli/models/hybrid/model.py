@@ -13,6 +13,7 @@ from glyphcli.models.hybrid.member import Batch, Member
 from glyphcli.models.hybrid.nearest.member import NearestMember
 from glyphcli.models.hybrid.network.member import NetworkMember
 from glyphcli.models.hybrid.ngrams.member import NgramMember
+from glyphcli.models.hybrid.teaching.guessed import Guessed
 from glyphcli.spelling.edits import Edit
 from glyphcli.spelling.speller import Speller
 from glyphcli.spelling.tracing import edits_of
@@ -39,7 +40,7 @@ class HybridModel(Model):
         self._threaded = "encoder" not in artifact.meta["members"]  # torch has threads of its own
 
     def evidence(self, texts: list[str]) -> np.ndarray:
-        return self._in_chunks(lambda chunk: self._panel(self._typed(chunk)).scores, texts)
+        return self._in_chunks(lambda chunk: self._panel(self._typed(chunk), recall=False).scores, texts)
 
     def _score(self, texts: list[str]) -> np.ndarray:
         return self._calibration(self._panel(self._typed(texts)))
@@ -59,11 +60,15 @@ class Panel:
         """`ready` are members that training has built already."""
         self.speller = speller_of(model) if "speller" in model.meta else None
         self._members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
+        self._guessed = Guessed(model.part("guessed")) if "guessed.keys" in model.arrays else None
         self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
 
-    def __call__(self, typed: Ragged) -> Blended:
+    def __call__(self, typed: Ragged, *, recall: bool = True) -> Blended:
+        """Without `recall`, a text whose label was guessed is scored just as its variants are."""
         batch = self.batch(typed)
         first = self._members[0].opinion(batch)
+        if self._guessed and recall:
+            self._guessed.correct(first, batch.meant)
         assert first.familiarity is not None
 
         def ask(member: int, rows: np.ndarray) -> np.ndarray:

@@ -46,10 +46,7 @@ def solved(
 
     # Side by side, since a corpus of few classes has only one block to solve.
     packed = packer.join(problem.blocks, _for_each(solve, [whole, *folds], problem)[: len(problem.blocks)])
-    familiarity = np.zeros((len(rows), FAMILIARITY_MEASURES), np.float32)
-    for fold in folds:
-        familiarity[np.searchsorted(rows, fold.scored_rows)] = fold.familiarity()
-    out_of_fold = OutOfFold(rows, Opinion(margins, familiarity), usual_weight, list(guesses.values()))
+    out_of_fold = OutOfFold(rows, Opinion(margins, familiarity_of(rows, folds)), usual_weight, list(guesses.values()))
     return _part(problem, tuning, packed), out_of_fold
 
 
@@ -64,6 +61,14 @@ def margins_out_of_fold(problem: Problem, folds: list[Fold], tuning: Tuning) -> 
     with silenced():
         _for_each(solve, folds, problem)
     return rows, margins
+
+
+def familiarity_of(rows: np.ndarray, folds: list[Fold]) -> np.ndarray:
+    """`rows` are those that the `folds` score, ascending."""
+    familiarity = np.zeros((len(rows), FAMILIARITY_MEASURES), np.float32)
+    for fold in folds:
+        familiarity[np.searchsorted(rows, fold.scored_rows)] = fold.familiarity()
+    return familiarity
 
 
 def _empty_margins(problem: Problem, folds: list[Fold]) -> tuple[np.ndarray, np.ndarray]:

@@ -22,8 +22,10 @@ def texts_to_learn(task: Task, *, distil: bool) -> list[str]:
     require(rows or not distil, "--distil needs unlabelled rows. Leave labels blank, or add --unlabelled FILE.")
     if not rows:
         return []
-    if task.is_list and not distil:
-        note("The unlabelled rows are not used: the labels are a list, whose entries are all that there is to learn.")
+    if task.is_list:
+        cause = "most labels have a single row, so no rows are left to check the guesses on"
+        require(not distil, f"--distil cannot be used here: {cause}. Leave it out.")
+        note(f"The unlabelled rows are not used: {cause}.")
         return []
     characters, scores = sum(map(len, offered.texts)), rows * len(task.tree.classes)
     sample = sample_rows(rows, max(rows / _MOST_ROWS, characters / _MOST_CHARACTERS, scores / _MOST_SCORES))

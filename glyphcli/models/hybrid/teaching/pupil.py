@@ -4,22 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphcli.artifacts import Artifact
+from glyphcli.artifacts import Artifact, Part
 from glyphcli.console import note
 from glyphcli.corpus.examples import Examples, class_weights
-from glyphcli.models.hybrid.member import OutOfFold
+from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.hybrid.ngrams.fold import Fold
-from glyphcli.models.hybrid.ngrams.problem import Problem, Shape
+from glyphcli.models.hybrid.ngrams.problem import Problem, Shape, Tuning
 from glyphcli.models.hybrid.ngrams.search import merits_of
-from glyphcli.models.hybrid.ngrams.solving import solved
+from glyphcli.models.hybrid.ngrams.solving import familiarity_of, margins_out_of_fold, solved
+from glyphcli.models.hybrid.teaching.guessed import Guessed, keys_of
 from glyphcli.models.hybrid.texts import Texts
 from glyphcli.models.task import Task
+from glyphcli.text.ragged import Ragged
 
 # As chosen on validation rows of five corpora: what a guessed row weighs beside a labelled one, and how many times
 # its usual weight naive Bayes gets, which averages the guesses' errors away.
 _GUESS_WEIGHT, _MORE_BAYES = 0.3, 2
 # In standard errors. Text of the same kind gains several, and text of another kind about none.
 _LEAST_GAIN = 0.5
+_UNLABELLED_FOLDS = 5
 
 
 def fit_pupil(
@@ -41,7 +44,17 @@ def fit_pupil(
         note("The guessed labels did not help on validation rows, so the n-grams keep to the labelled ones.")
         return untaught
     model.add("ngrams", part)
+    model.add("guessed", _unseen_opinions(problem, tuning, unlabelled))
     return taught
+
+
+def _unseen_opinions(problem: Problem, tuning: Tuning, unlabelled: Ragged) -> Part:
+    """The `unlabelled` rows are the problem's last."""
+    keys, labelled = keys_of(unlabelled), len(problem.examples.tokens) - len(unlabelled)
+    numbers = np.pad(np.unique(keys, return_inverse=True)[1] % _UNLABELLED_FOLDS, (labelled, 0), constant_values=-1)
+    folds = [Fold(problem, numbers == number) for number in range(numbers.max() + 1)]
+    rows, margins = margins_out_of_fold(problem, folds, tuning)
+    return Guessed.part(keys, Opinion(margins, familiarity_of(rows, folds)))
 
 
 def _has_gained(taught: OutOfFold, untaught: OutOfFold, task: Task) -> bool:
