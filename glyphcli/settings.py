@@ -73,6 +73,7 @@ class HybridSettings(NetworkSettings):
     fast: bool = option(False, "Skip the search for the settings that suit this corpus best.")
     network: bool = option(False, "Add a CNN over glyph codes. --epochs and --learning-rate add it too.")
     lookalikes: bool = option(True, "Read look-alikes, equal forms and other disguises as they were meant.")
+    labelled_only: bool = option(False, "Learn nothing from rows with a blank label.")
     pretrained: str | None = option(None, "Add a sentence encoder: small, a Hugging Face model's name, or a folder.")
     distil: bool = option(False, "Let the encoder label the unlabelled rows, and save the model without it.")
 
@@ -80,6 +81,7 @@ class HybridSettings(NetworkSettings):
         super().__post_init__()
         require(self.pretrained != "", "--pretrained is empty. Give it small, a model's name, or a folder.")
         require(self.pretrained or not self.distil, "--distil needs an encoder to learn from. Add --pretrained small.")
+        require(not (self.distil and self.labelled_only), "--distil needs unlabelled rows. Drop --labelled-only.")
 
     @property
     def has_network(self) -> bool:

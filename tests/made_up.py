@@ -8,14 +8,13 @@ LETTERS = [chr(0xA020 + nth) for nth in range(OWN * len(TOPICS) + 20)]
 SHARED = LETTERS[-20:]
 
 
-def rows(count, seed, *, noise=0.0):
-    """Labels and texts. With `noise`, that share of the labels is drawn at random."""
+def rows(count, seed):
+    """Labels and texts."""
     generator, made = random.Random(seed), []
     for nth in range(count):
         topic = nth % len(TOPICS)
         letters = generator.choices(LETTERS[topic * OWN :][:OWN], k=5) + generator.choices(SHARED, k=4)
-        label = generator.choice(TOPICS) if generator.random() < noise else TOPICS[topic]
-        made.append((label, "".join(generator.sample(letters, len(letters)))))
+        made.append((TOPICS[topic], "".join(generator.sample(letters, len(letters)))))
     return made
 
 

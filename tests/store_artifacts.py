@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from conftest import CORPUS, TOPICS, glyph, read_rows, write_rows
+from made_up import blank, rows, save_encoder
 
 import glyphcli
 from glyphcli.artifacts import FORMAT_VERSION, load_artifact
@@ -23,6 +24,7 @@ train-cae --glyphs glyphs.npz --dim 8 --epochs 20 --table codes.npz -o autoencod
 embed flat.tsv --cae codes.npz -o embedded.npz
 train flat.tsv --cae codes.npz --network -o hybrid.npz
 train tree.tsv --cae codes.npz --fast -o hybrid-fast.npz
+train half.tsv --cae codes.npz --fast --pretrained encoder -o hybrid-encoder.npz
 train-clcnn embedded.npz -o clcnn.pt
 train-vectors flat.tsv --dim 8 -o vectors.npz
 train-title tree.tsv --vectors vectors.npz -o title.pt
@@ -36,6 +38,7 @@ if __name__ == "__main__":
     STORED.mkdir(parents=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
+        mock.patch("glyphcli.nn.pretrained.encoder._has_quick_bfloat16", return_value=False),
         mock.patch.object(clcnn, "_FILTERS", 32),
         mock.patch.object(train_network, "_FILTERS", 32),
         mock.patch.multiple(title, FILTERS=8, HIDDEN=(16, 16)),
@@ -44,6 +47,8 @@ if __name__ == "__main__":
         os.chdir(scratch)
         write_rows("flat.tsv", read_rows(CORPUS)[:24])
         write_rows("tree.tsv", read_rows(TOPICS)[:24])
+        write_rows("half.tsv", rows(24, 0) + blank(rows(150, 1)) + [("", TEXTS[0])])
+        save_encoder(Path("encoder"))
         expected = {}
         for step in STEPS.strip().splitlines():
             glyph(*step.split())

@@ -16,7 +16,6 @@ from made_up import accuracy, blank, rows, save_encoder, texts_of
 
 import glyphcli
 from glyphcli import GlyphClassifier
-from glyphcli.artifacts import load_artifact
 from glyphcli.models.hybrid.encoder import train as encoder_training
 
 FEW, MANY, FRESH = rows(24, 0), rows(1200, 1), rows(300, 2)
@@ -49,7 +48,9 @@ def test_the_real_encoder_knows_words_that_training_never_showed():
     assert model.predict(["The pitcher threw a no-hitter", "股票价格大幅下跌"]) == ["sports", "finance"]
 
 
-def test_the_model_holds_its_encoder(encoder):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_model_holds_its_encoder(encoder, monkeypatch, bfloat16):
+    monkeypatch.setattr("glyphcli.nn.pretrained.encoder._has_quick_bfloat16", lambda _: bfloat16)
     assert accuracy(fitted(FEW), FRESH) < 0.7
     fitted(FEW, "--pretrained", shutil.copytree(encoder, "own"))
     shutil.rmtree("own")
@@ -66,7 +67,7 @@ def test_a_distilled_model_has_learnt_and_needs_no_torch(encoder):
     model = fitted(FEW + blank(MANY), "--pretrained", encoder, "--distil")
     assert accuracy(model, FRESH) > 0.97 > accuracy(fitted(FEW + blank(MANY), "-q"), FRESH)
     model.save("distilled.npz")
-    assert model.artifact.arrays.keys() == load_artifact(Path("model.npz")).arrays.keys()
+    assert not [name for name in model.artifact.arrays if name.startswith(("pretrained.", "encoder."))]
     script = "import sys, glyphcli; glyphcli.load('distilled.npz').predict(['x']); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -82,6 +83,8 @@ def test_only_unsure_rows_are_encoded_as_read_and_long_ones_are_sampled(encoder,
     encoded.clear()
     model.predict(["".join(texts_of(MANY))])
     assert 100 < sum(map(len, encoded)) < 1_000
+    glyph("explain", "model.npz", "".join(texts_of(MANY[:50])))
+    assert len(encoded) < 10
 
 
 def test_a_large_corpus_is_sampled_with_every_class_and_shows_progress(encoder, monkeypatch):
@@ -177,6 +180,8 @@ def test_what_is_missing_is_named(encoder, monkeypatch):
     assert "--pretrained small" in refused(*train, "--distil")
     assert "no folder ./nowhere" in refused(*train, "--pretrained", "./nowhere")
     assert "Cannot open" in refused(*train, "--pretrained", Path.cwd())
+    assert "Runs: " not in refused("compare", "corpus.tsv", "--pretrained", encoder, "--distil")
+    assert not list(Path("artifacts").rglob("*.json"))
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     assert "pip install" in refused(*train, "--pretrained", "small")
     assert "pip install" in refused("predict", "model.npz", stdin=FRESH[0][1])

@@ -62,12 +62,23 @@ def test_several_labels_a_row_are_taught_too():
     assert sum(map(list.__eq__, taught, wanted)) > sum(map(list.__eq__, plain, wanted)) + 20
 
 
-def test_labels_do_not_reach_the_calibration_by_way_of_the_guesses():
-    """Each row has near copies among the unlabelled ones, and its label is random."""
-    noise = rows(120, 4, noise=1)
-    echoes = [("", text + letter) for _, text in noise for letter in LETTERS[-8:]]
-    model = fitted(noise + echoes)[0]
-    assert model.predict_proba(texts_of(noise + FRESH)).max(axis=1).mean() < 0.5
+def test_a_fold_is_taught_without_its_own_labels(monkeypatch):
+    """Here the unlabelled rows are the labelled ones, and no two are alike."""
+    taught, lessons_of = [], hybrid.lessons_of
+    monkeypatch.setattr(hybrid, "lessons_of", lambda *given: taught.append((given, lessons_of(*given))) or taught[0][1])
+    monkeypatch.setattr(hybrid, "texts_to_learn", lambda task, _: task.rows.texts)
+    fitted([(label, LETTERS[nth] * 2) for nth, (label, _) in enumerate(FEW)], "--no-lookalikes")
+    (((_, task, masks), lessons),) = taught
+    is_known = [lesson.argmax(axis=1) == task.targets.argmax(axis=1) for lesson in lessons]
+    assert np.mean([known[~mask].mean() for known, mask in zip(is_known, masks, strict=False)]) > 0.9
+    assert np.mean([known[mask].mean() for known, mask in zip(is_known, masks, strict=False)]) < 0.45
+
+
+def test_the_guessed_rows_are_no_surer_than_new_ones():
+    model = fitted(rows(60, 9) + blank(MANY))[0]
+    own, new = (model.predict_proba(texts_of(each)).max(axis=1).mean() for each in (MANY, FRESH))
+    assert own == pytest.approx(new, abs=0.04)
+    assert model.evidence(texts_of(MANY)).max(axis=1).mean() > own + 0.08
 
 
 def test_text_of_another_kind_leaves_the_n_grams_as_they_were():
@@ -78,21 +89,23 @@ def test_text_of_another_kind_leaves_the_n_grams_as_they_were():
     np.testing.assert_equal(model.artifact.part("ngrams").arrays, plain.artifact.part("ngrams").arrays)
 
 
-def test_a_few_blank_rows_change_nothing():
-    plain, (model, said) = fitted(FEW)[0], fitted(FEW + blank(MANY[:5]))
-    assert "Too few" in said
+@pytest.mark.parametrize("count, options, cause", [(5, [], "Too few"), (500, ["--labelled-only"], "not used")])
+def test_blank_rows_that_are_few_or_unwanted_change_nothing(count, options, cause):
+    plain, (model, said) = fitted(FEW)[0], fitted(FEW + blank(MANY[:count]), *options)
+    assert cause in said
     np.testing.assert_equal(model.artifact.arrays, plain.artifact.arrays)
 
 
 def test_held_out_texts_their_near_copies_and_their_groups_stay_out(learnt):
     labelled = [(label, text, f"g{nth % 20}") for nth, (label, text) in enumerate(rows(200, 6))]
     mates = [("", text, f"g{nth % 20}") for nth, (_, text) in enumerate(MANY[:200])]
-    corpus = write_rows("corpus.tsv", labelled + mates, ("label", "text", "writer"))
+    corpus = write_rows("corpus.tsv", labelled + mates[:100], header := ("label", "text", "writer"))
+    more = "--unlabelled", write_rows("mates.tsv", mates[100:], header), "--unlabelled"
     copies = lines("copies.txt", [each for _, text, _ in labelled for each in (text, f"{text}!", "")])
-    glyph("train", corpus, "--fast", "--group-column", "writer", "--holdout", 0.3, "--unlabelled", copies, "-o", "m")
+    glyph("train", corpus, "--fast", "--group-column", "writer", "--holdout", 0.3, *more, copies, "-o", "m")
     ((task, used),) = learnt
     kept = {text for _, text, group in mates if group not in task.held_out.groups}
-    assert len(task.held_out) and kept < set(used) <= kept | {f"{text}!" for text in task.rows.texts}
+    assert len(task.held_out) and set(used) == kept
     assert glyph("eval", "m", "--report", "json").json[0]["rows"] == len(task.held_out)
 
 
@@ -134,6 +147,13 @@ def test_unusable_unlabelled_files_are_refused(save):
     assert "missing.txt" in refused("train", corpus, "--unlabelled", "missing.txt")
     assert "holds no text" in refused("train", corpus, "--unlabelled", more)
     assert "also an input" in refused("train", corpus, "--unlabelled", more, "-o", more)
+    assert "both the corpus" in refused("train", "-", "--unlabelled", "-", stdin=corpus.read_text("utf-8"))
+    own_names = (
+        write_rows("own.tsv", FEW, ("label", "問い合わせ")),
+        "--unlabelled",
+        save("id,担当,発話\n1,田中,明日は雨です\n2,佐藤,晴れた\n", "other.csv"),
+    )
+    assert "the labelled corpus's alone" in refused("train", *own_names)
     assert not list(Path().rglob("*.npz"))
 
 

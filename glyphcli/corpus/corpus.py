@@ -1,6 +1,6 @@
 """A corpus in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,9 @@ class Unlabelled:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
 
     def plus(self, texts: list[str], groups: list[str] | None = None) -> "Unlabelled":
         own: Sequence[str | None] = groups or [None for _ in texts]

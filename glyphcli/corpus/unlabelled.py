@@ -11,31 +11,51 @@ from glyphcli.corpus.corpus import Corpus, Unlabelled
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.files.source import check_size
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.errors import require
+from glyphcli.errors import GlyphError, require
+
+_NO_OPTIONS = (
+    "Here such options are the labelled corpus's alone, so save this file in UTF-8, "
+    "with that corpus's names for its columns, or with nothing but the texts."
+)
 
 
 def with_unlabelled(corpus: Corpus, paths: Iterable[Path]) -> Corpus:
     """Each file is plain lines, or a corpus whose labels are ignored."""
     for path in paths:
-        texts: list[str] = []
-        size = 0
-        for batch in stream_texts(path, ReadOptions(), corpus.precedent()):
-            texts += batch["text"]
-            check_size(str(path), size := size + sum(map(len, batch["text"])), len(texts))
+        require(str(path) != "-" or corpus.path != "-", "Standard input cannot be both the corpus and --unlabelled.")
+        try:
+            texts, groups = _read(path, corpus)
+        except GlyphError as error:
+            raise GlyphError(f"{error} {_NO_OPTIONS}" if " --" in str(error) else str(error)) from None
         require(any(map(str.strip, texts)), f"{path} holds no text. Check --unlabelled.")
-        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(texts))
+        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(texts, groups))
     return corpus
 
 
 def apart_from(unlabelled: Unlabelled, tested: Corpus, trained: Sequence[str] = ()) -> Unlabelled:
-    """One of each text that is not blank or `trained` on, and that a split would not put with the `tested` rows."""
+    """One of each text that is not blank, in a group of the `tested` rows, or a near copy of a labelled row.
+
+    A copy of a `trained` row would make that row familiar to the fold that must not know it.
+    """
     if not len(unlabelled):
         return unlabelled
-    groups = set(tested.groups or ())
+    groups, labelled = set(tested.groups or ()), [*tested.texts, *trained]
     rows = enumerate(zip(unlabelled.texts, unlabelled.groups, strict=True))
     unlabelled = unlabelled.take(row for row, (text, group) in rows if text.strip() and group not in groups)
     prints, firsts = np.unique(fingerprints(unlabelled.texts), return_index=True)
-    unlabelled = unlabelled.take(np.sort(firsts[~np.isin(prints, fingerprints([*tested.texts, *trained]))]))
-    if tested.is_templated or not (len(tested) and len(unlabelled)):
+    unlabelled = unlabelled.take(np.sort(firsts[~np.isin(prints, fingerprints(labelled))]))
+    if tested.is_templated or not len(unlabelled):
         return unlabelled
-    return unlabelled.take(np.flatnonzero(~has_copy(unlabelled.texts, tested.texts)))
+    return unlabelled.take(np.flatnonzero(~has_copy(unlabelled.texts, labelled)))
+
+
+def _read(path: Path, corpus: Corpus) -> tuple[list[str], list[str]]:
+    """The texts, and their groups if the file has the corpus's column for those."""
+    texts: list[str] = []
+    groups: list[str] = []
+    size = 0
+    for batch in stream_texts(path, ReadOptions(group_column=corpus.options.group_column), corpus.precedent()):
+        texts += batch["text"]
+        groups += batch.get("group", [])
+        check_size(str(path), size := size + sum(map(len, batch["text"])), len(texts))
+    return texts, groups

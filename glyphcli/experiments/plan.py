@@ -52,6 +52,11 @@ class Method:
     unlabelled: tuple[Path, ...]
 
     @property
+    def needs(self) -> int:
+        """Of an encoder, and of rows to distil it into. Only a run can tell whether it has them, so it goes first."""
+        return len(self.settings.changed().keys() & {"pretrained", "distil"})
+
+    @property
     def files(self) -> list[Path]:
         """All that it reads beside the corpus."""
         encoder = self.settings.encoder_folder if isinstance(self.settings, HybridSettings) else None

@@ -46,6 +46,7 @@ def run_all(experiment: Experiment, store: Path, jobs: int, scheduler: str | Non
     digest = cache(file_digest)
     paths = [store.resolve() / f"{_key(run, digest)}.json" for run in experiment.runs]
     pending = {path: run for path, run in zip(paths, experiment.runs, strict=True) if not path.exists()}
+    pending = dict(sorted(pending.items(), key=lambda item: -item[1].method.needs))
     note(f"{len(paths)} runs, {len(paths) - len(pending)} of them already done.")
     with ExitStack() as stack:
         if scheduler and pending:

@@ -26,7 +26,9 @@ def describe(path: Path, artifact: Artifact) -> Table:
     origin = {key: value for key, value in meta.get("origin", {}).items() if key != "options"}
     facts |= {"origin" if key == "path" else key: value for key, value in origin.items()}
     facts |= {key: meta[key] for key in ("fonts", "squared_error", "pca_squared_error") if key in meta}
-    facts |= {key: "automatic" if value is None else value for key, value in meta.get("settings", {}).items()}
+    unset = {"pretrained": "none"}
+    settings = meta.get("settings", {}).items()
+    facts |= {key: unset.get(key, "automatic") if value is None else value for key, value in settings}
     facts |= {f"n-grams' {key}": value for key, value in meta.get("ngrams", {}).get("tuning", {}).items()}
     facts |= {f"last {key}": value for point in meta.get("curve", [])[-1:] for key, value in point.items()}
     return Table(str(path), ["", ""], [[key.replace("_", " "), _spelt(value)] for key, value in facts.items()], 2)

@@ -124,7 +124,7 @@ class Model(ABC):
 
 def as_texts(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str | bytes):
-        raise GlyphError("Pass a list of texts, not one text: predict([text]).")
+        raise GlyphError("Pass a list of texts, not one string or a file's name: [text].")
     if getattr(texts, "ndim", 1) != 1:
         raise GlyphError("Pass one column of texts, not a table.")
     texts = list(texts)

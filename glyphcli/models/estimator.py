@@ -38,6 +38,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         fast: bool = False,
         network: bool = False,
         lookalikes: bool = True,
+        labelled_only: bool = False,
         pretrained: str | Path | None = None,
         distil: bool = False,
         normalize: str = "nfkc",
@@ -50,6 +51,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.fast = fast
         self.network = network
         self.lookalikes = lookalikes
+        self.labelled_only = labelled_only
         self.pretrained = pretrained
         self.distil = distil
         self.normalize = normalize
@@ -114,6 +116,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         pairs = zip(truth.rows, predicted.rows, strict=True)
         right = [self._deepest(true) == self._deepest(guess) for true, guess in pairs]
         weights = truth.is_labelled * np.asarray(1 if sample_weight is None else sample_weight)
+        require(weights.any(), "No text that has a label has any weight.")
         return float(np.average(right, weights=weights))
 
     def save(self, path: str | Path) -> None:

@@ -15,6 +15,7 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 
 _SEVERAL = list | tuple | set | frozenset | np.ndarray
+_NO_LABELS = "No text has a label: every one is blank or NaN."
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ def answers_in(y: Any, fitted: str | None = None) -> Answers:
     if not any(is_blank):
         return _answers(y, fitted, range(len(y)))
     numbers = np.flatnonzero(np.logical_not(is_blank)).tolist()
-    require(numbers, "No text has a label: every one is blank or NaN.")
+    require(numbers, _NO_LABELS)
     known = _answers(y[numbers] if isinstance(y, np.ndarray) else [y[nth] for nth in numbers], fitted, numbers)
     rows = dict(zip(numbers, known.rows, strict=True))
-    return replace(known, rows=[rows.get(nth, []) for nth in range(len(y))], blank=tuple(np.flatnonzero(is_blank)))
+    blank = (*np.flatnonzero(is_blank), *known.blank)
+    return replace(known, rows=[rows.get(nth, []) for nth in range(len(y))], blank=blank)
 
 
 def _is_unlabelled(row: Any) -> bool:
@@ -98,10 +100,9 @@ def _written(y: Any, numbers: Sequence[int]) -> Answers:
     """Objects of scores, or lists as text, mean what they do in a file."""
     cells = [as_cell(row) if isinstance(row, str | dict | list) else "" for row in y]
     meanings = LabelColumn(cells, lambda nth: f"Text {numbers[nth]}", ReadOptions()).meanings
-    for nth, cell in zip(numbers, cells, strict=True):
-        if meanings[cell] is None:
-            raise GlyphError(f"Text {nth} has no label. Label it, or leave it out.")
-    return Answers("lists", [list(meanings[cell] or ()) for cell in cells])
+    blank = tuple(nth for nth, cell in zip(numbers, cells, strict=True) if meanings[cell] is None)
+    require(len(blank) < len(cells), _NO_LABELS)
+    return Answers("lists", [list(meanings[cell] or ()) for cell in cells], blank=blank)
 
 
 def _separated(label: Any) -> list[Any]:

@@ -25,12 +25,17 @@ class Blend:
         self._weights = part.arrays["weights"]  # (stages, members, terms)
         self._biases = part.arrays["biases"]  # (stages, classes)
 
-    def __call__(self, first: np.ndarray, ask: Ask, unsure: np.ndarray | bool = False) -> np.ndarray:
-        """Probabilities, from the `first` member's logits on. Rows that are marked `unsure` go to every member."""
+    def __call__(
+        self, first: np.ndarray, ask: Ask, unsure: np.ndarray | bool = False, *, spared: int = 0
+    ) -> np.ndarray:
+        """Probabilities, from the `first` member's logits on, and without the last so many `spared` members.
+
+        Rows that are marked `unsure` go to every other member.
+        """
         logits, rows = [first], np.arange(len(first))
         scores = latest = self.of_all(logits)
         unsure = np.broadcast_to(unsure, len(first))
-        for member in range(1, len(self._weights)):
+        for member in range(1, len(self._weights) - spared):
             still = unsure[rows] | (self._doubt(latest) > self._sure)
             if not still.any():
                 break

@@ -27,6 +27,8 @@ _MEMBERS: dict[str, Callable[[Artifact], Member]] = {
     "network": NetworkMember,
     "encoder": EncoderMember,
 }
+# An explanation scores three variants for each character. Past this length, the encoder would take minutes.
+_LONGEST_ENCODED_VARIANT = 64
 
 
 class HybridModel(Model):
@@ -37,10 +39,10 @@ class HybridModel(Model):
         self._panel = Panel(artifact)
         self._calibration = Calibration(artifact.part("calibration"), self.tree.multi_label)
         self.reads = self._panel.speller is not None
-        self._threaded = "encoder" not in artifact.meta["members"]  # torch has threads of its own
+        self._threaded = not self._panel.has_encoder  # torch has threads of its own
 
     def evidence(self, texts: list[str]) -> np.ndarray:
-        return self._in_chunks(lambda chunk: self._panel(self._typed(chunk), recall=False).scores, texts)
+        return self._in_chunks(lambda chunk: self._panel(self._typed(chunk), as_variants=True).scores, texts)
 
     def _score(self, texts: list[str]) -> np.ndarray:
         return self._calibration(self._panel(self._typed(texts)))
@@ -60,21 +62,23 @@ class Panel:
         """`ready` are members that training has built already."""
         self.speller = speller_of(model) if "speller" in model.meta else None
         self._members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
+        self.has_encoder = "encoder" in model.meta["members"]
         self._guessed = Guessed(model.part("guessed")) if "guessed.keys" in model.arrays else None
         self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
 
-    def __call__(self, typed: Ragged, *, recall: bool = True) -> Blended:
-        """Without `recall`, a text whose label was guessed is scored just as its variants are."""
+    def __call__(self, typed: Ragged, *, as_variants: bool = False) -> Blended:
+        """Texts that are compared `as_variants` of one get no stored opinion, and no encoder's if they are long."""
         batch = self.batch(typed)
         first = self._members[0].opinion(batch)
-        if self._guessed and recall:
+        if self._guessed and not as_variants:
             self._guessed.correct(first, batch.meant)
         assert first.familiarity is not None
 
         def ask(member: int, rows: np.ndarray) -> np.ndarray:
             return self._members[member].opinion(batch.take(rows)).logits
 
-        return Blended(self.blend(first.logits, ask, unsure=batch.respelled), first.familiarity)
+        is_costly = as_variants and self.has_encoder and typed.lengths.max() > _LONGEST_ENCODED_VARIANT
+        return Blended(self.blend(first.logits, ask, batch.respelled, spared=int(is_costly)), first.familiarity)
 
     def batch(self, typed: Ragged) -> Batch:
         if self.speller is None:

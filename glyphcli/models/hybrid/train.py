@@ -37,9 +37,9 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     _warn_of_idle_options(settings, run, cae)
     glyphs = glyph_arrays(cae)
     task = Task.prepare(corpus, replace(settings, network=settings.has_network))
-    more = texts_to_learn(task, distil=settings.distil)
+    more = texts_to_learn(task, settings)
     if not settings.pretrained:
-        note_few_labels(task, has_unlabelled=bool(more))
+        note_few_labels(task)
     model = Artifact("hybrid", task.header(), {})
     model.meta["origin"]["unlabelled_rows"] = len(more)
     encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None

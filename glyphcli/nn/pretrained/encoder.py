@@ -26,11 +26,13 @@ _PROMPT_NAMES = ("classification", "Classification", "query")
 class Encoder:
     """For one thread at a time, as its tokenizer is."""
 
-    def __init__(self, model: SentenceTransformer, device: str) -> None:
+    def __init__(self, model: SentenceTransformer, device: str, numbers: dict[str, Any] | None = None) -> None:
+        """`numbers` are those of the encoder that a saved model was trained with."""
         self._device = pick_device(device)
         self._model = model.to(self._device)
         prompts = [model.prompts.get(name) for name in (model.default_prompt_name or "", *_PROMPT_NAMES)]
-        self._prompt = next(filter(None, prompts), None)
+        self.numbers = numbers or {"prompt": next(filter(None, prompts), None), "depths": list(_DEPTHS)}
+        self._prompt = self.numbers["prompt"]
         if model.transformers_model is not None:
             model.transformers_model.config.output_hidden_states = True
 
@@ -62,7 +64,7 @@ class Encoder:
         views = [features["sentence_embedding"].float()]
         if layers := features.get("all_layer_embeddings"):
             mask = features["attention_mask"][:, :, None]
-            inner = (layers[round(depth * (len(layers) - 1))].float() for depth in _DEPTHS)
+            inner = (layers[round(depth * (len(layers) - 1))].float() for depth in self.numbers["depths"])
             views += [(layer * mask).sum(dim=1) / mask.sum(dim=1) for layer in inner]
         size = max(view.shape[1] for view in views)
         padded = [torch.nn.functional.pad(view, (0, size - view.shape[1])) for view in views]

@@ -38,7 +38,11 @@ def fetch(name: str) -> SentenceTransformer:
         if "trust_remote_code" in str(error):
             raise GlyphError(f"{source} comes with code of its own, which glyph never runs. Choose another.") from error
         cause = (str(trouble or error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        fix = "Name a folder that sentence-transformers saved" if is_local else "Check the name and the network"
+        fix = (
+            "Name a folder that sentence-transformers saved"
+            if is_local
+            else "Check the network and the name, such as small"
+        )
         raise GlyphError(f"Cannot {'open' if is_local else 'download'} {source}: {cause}. {fix}.") from error
 
 

@@ -19,7 +19,7 @@ _SURROGATES, _REPLACEMENT = (0xD800, 0xDFFF), 0xFFFD
 class EncoderMember:
     def __init__(self, model: Artifact, encode: Encode | None = None) -> None:
         """`encode` spares opening the model's own copy of the encoder."""
-        self._head, self._files = model.part("encoder"), model.part("pretrained").arrays
+        self._head, self._pretrained = model.part("encoder"), model.part("pretrained")
         self._landmarks = self._head.arrays["landmarks"].astype(np.float32)
         self._encode, self._turn = encode, threading.Lock()
 
@@ -36,7 +36,7 @@ class EncoderMember:
         from glyphcli.nn.pretrained.encoder import Encoder
         from glyphcli.nn.pretrained.files import restored
 
-        return Encoder(restored(self._files), "auto")
+        return Encoder(restored(self._pretrained.arrays), "auto", self._pretrained.numbers)
 
 
 def vectors_of(surface: Ragged, encode: Encode, speller: Speller | None, width: int, most: int) -> np.ndarray:

@@ -34,9 +34,11 @@ def open_encoder(model: Artifact, name: str, run: RunOptions, *, kept: bool) -> 
     from glyphcli.nn.pretrained.files import fetch, stored
 
     network = fetch(name)
-    if kept:
-        model.add("pretrained", Part({}, stored(network)))
-    return Encoder(network, run.device)
+    files = stored(network) if kept else None
+    encoder = Encoder(network, run.device)
+    if files:
+        model.add("pretrained", Part(encoder.numbers, files))
+    return encoder
 
 
 def fit_encoder(

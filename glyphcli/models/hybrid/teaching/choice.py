@@ -1,11 +1,14 @@
 """Which of a corpus's unlabelled texts a model learns from."""
 
+import math
+
 import numpy as np
 
-from glyphcli.console import note
+from glyphcli.console import note, warn
 from glyphcli.corpus.unlabelled import apart_from
 from glyphcli.errors import require
 from glyphcli.models.task import Task
+from glyphcli.settings import HybridSettings
 from glyphcli.text.ragged import sample_rows
 
 # A sample of so many rows, characters, or rows × classes, which bounds time and memory.
@@ -16,11 +19,14 @@ _FEWEST_ROWS, _LEAST_SHARE = 50, 0.25
 _FEW_ROWS_A_LABEL = 100
 
 
-def texts_to_learn(task: Task, *, distil: bool) -> list[str]:
-    offered = task.rows.unlabelled
-    rows, fewest = len(offered), max(_FEWEST_ROWS, _LEAST_SHARE * len(task.rows))
-    require(rows or not distil, "--distil needs unlabelled rows. Leave labels blank, or add --unlabelled FILE.")
+def texts_to_learn(task: Task, settings: HybridSettings) -> list[str]:
+    offered, distil = task.rows.unlabelled, settings.distil
+    rows, fewest = len(offered), max(_FEWEST_ROWS, math.ceil(_LEAST_SHARE * len(task.rows)))
+    require(rows or not distil, "--distil needs unlabelled rows: blank labels, or a file of them (--unlabelled).")
     if not rows:
+        return []
+    if settings.labelled_only:
+        note("The unlabelled rows are not used, because of --labelled-only.")
         return []
     if task.is_list:
         cause = "most labels have a single row, so no rows are left to check the guesses on"
@@ -30,20 +36,23 @@ def texts_to_learn(task: Task, *, distil: bool) -> list[str]:
     characters, scores = sum(map(len, offered.texts)), rows * len(task.tree.classes)
     sample = sample_rows(rows, max(rows / _MOST_ROWS, characters / _MOST_CHARACTERS, scores / _MOST_SCORES))
     texts = apart_from(offered.take(sample), task.held_out, task.rows.texts).texts
-    left_out = f"{len(sample) - len(texts):,} are blank, repeat another row, or belong with held-out ones"
-    require(texts or not distil, f"--distil needs unlabelled rows, but all {left_out}. Add --unlabelled FILE.")
     found = f"{len(texts):,} of {rows:,} unlabelled row{'s' * (rows > 1)}"
-    found += f" ({left_out})" * (len(texts) < len(sample))
-    if len(texts) < fewest and not distil:
-        note(f"Too few to learn from, beside {len(task.rows):,} labelled ones: {found}.")
+    if left_out := len(sample) - len(texts):
+        found += f" ({left_out:,} left out as blank, as copies, or with a held-out group)"
+    require(texts or not distil, f"--distil needs unlabelled rows, but can use {found}. Give it other text.")
+    if len(texts) >= fewest:
+        note(f"Learning also from {found}.")
+    elif distil:
+        warn(f"--distil keeps little of the encoder with only {found}. Give it some thousands.")
+    else:
+        note(f"Too few to learn from: {found}, where {fewest:,} are needed.")
         return []
-    note(f"Learning also from {found}.")
     return texts
 
 
-def note_few_labels(task: Task, *, has_unlabelled: bool) -> None:
+def note_few_labels(task: Task) -> None:
     if not task.is_list and np.median(task.targets.sum(axis=0)) < _FEW_ROWS_A_LABEL:
-        more_text = "" if has_unlabelled else "--unlabelled FILE to learn from more text, "
+        more_text = "" if task.rows.unlabelled else "--unlabelled FILE to learn from more text, "
         note(
             f"With so few rows a label, try {more_text}--pretrained small to add a sentence encoder, "
             "and with it --distil to keep the model small and fast."
