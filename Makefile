@@ -7,7 +7,7 @@ OLDEST := .venv-oldest
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
 DATA ?= data
 
-.PHONY: install demo test test-oldest codes pictures benchmark reproduce
+.PHONY: install demo test lint pytest test-oldest codes pictures benchmark reproduce
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
@@ -20,11 +20,16 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: $(INSTALLED)
 	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" demo
 
-# Two processes of one thread are quicker than one of two. The tests of threads set their own limit.
 test: $(INSTALLED)
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Two processes of one thread are quicker than one of two. The tests of threads set their own limit.
+pytest: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 # The tests with every dependency at exactly its lower bound. Those releases need Python 3.11.
