@@ -12,9 +12,11 @@ DATA ?= data
 
 install: $(INSTALLED)
 
+# pip would compile the libraries on one core, with their tests and every architecture that transformers knows.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	-$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib
 	touch $@
 
 demo: $(INSTALLED)
