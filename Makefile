@@ -13,10 +13,11 @@ DATA ?= data
 install: $(INSTALLED)
 
 # pip would compile the libraries on one core, with their tests and every architecture that transformers knows.
+# As for pip, a file that is written for a later Python is no failure.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
-	-$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 	touch $@
 
 demo: $(INSTALLED)

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,15 @@ ROWS = 300
 PAIRS_A_ROW = 10
 
 
+def quick_precision() -> AbstractContextManager:
+    """SetFit gets bfloat16 wherever glyph does."""
+    import torch
+
+    from glyphcli.nn.pretrained.encoder import has_quick_bfloat16
+
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_quick_bfloat16(torch.device("cpu")), cache_enabled=False)
+
+
 def train_setfit(corpus: str, folder: str) -> None:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
@@ -28,7 +38,8 @@ def train_setfit(corpus: str, folder: str) -> None:
     data = Dataset.from_dict({"text": list(map(peers.prepared, rows.texts)), "label": [own for (own,) in rows.labels]})
     model = SetFitModel.from_pretrained(ENCODERS["small"], device="cpu")
     quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
-    Trainer(model, TrainingArguments(folder, num_iterations=PAIRS_A_ROW, **quiet), train_dataset=data).train()
+    with quick_precision():
+        Trainer(model, TrainingArguments(folder, num_iterations=PAIRS_A_ROW, **quiet), train_dataset=data).train()
     model.save_pretrained(folder)
 
 
@@ -36,7 +47,12 @@ def setfit_predictor(folder: Path) -> Callable[[list[str]], object]:
     from setfit import SetFitModel
 
     model = SetFitModel.from_pretrained(str(folder), device="cpu")
-    return lambda texts: model.predict(list(map(peers.prepared, texts)), as_numpy=True, show_progress_bar=False)
+
+    def predict(texts: list[str]) -> object:
+        with quick_precision():
+            return model.predict(list(map(peers.prepared, texts)), as_numpy=True, show_progress_bar=False)
+
+    return predict
 
 
 def tested(predict: Callable[[list[str]], object], texts: list[str], labels: list[str]) -> tuple[float, float]:

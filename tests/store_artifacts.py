@@ -38,7 +38,7 @@ if __name__ == "__main__":
     STORED.mkdir(parents=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        mock.patch("glyphcli.nn.pretrained.encoder._has_quick_bfloat16", return_value=False),
+        mock.patch("glyphcli.nn.pretrained.encoder.has_quick_bfloat16", return_value=False),
         mock.patch.object(clcnn, "_FILTERS", 32),
         mock.patch.object(train_network, "_FILTERS", 32),
         mock.patch.multiple(title, FILTERS=8, HIDDEN=(16, 16)),

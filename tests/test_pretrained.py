@@ -50,7 +50,7 @@ def test_the_real_encoder_knows_words_that_training_never_showed():
 
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_the_model_holds_its_encoder(encoder, monkeypatch, bfloat16):
-    monkeypatch.setattr("glyphcli.nn.pretrained.encoder._has_quick_bfloat16", lambda _: bfloat16)
+    monkeypatch.setattr("glyphcli.nn.pretrained.encoder.has_quick_bfloat16", lambda _: bfloat16)
     assert accuracy(fitted(FEW), FRESH) < 0.7
     fitted(FEW, "--pretrained", shutil.copytree(encoder, "own"))
     shutil.rmtree("own")

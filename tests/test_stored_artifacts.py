@@ -26,7 +26,7 @@ def test_every_kind_is_stored(folder):
 
 @each_version
 def test_models_predict_as_they_did(folder, monkeypatch):
-    monkeypatch.setattr("glyphcli.nn.pretrained.encoder._has_quick_bfloat16", lambda _: False)
+    monkeypatch.setattr("glyphcli.nn.pretrained.encoder.has_quick_bfloat16", lambda _: False)
     stored = json.loads((folder / "expected.json").read_text("utf-8"))
     for name, expected in stored["models"].items():
         loaded = glyphcli.load(folder / name)

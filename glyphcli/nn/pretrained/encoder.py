@@ -46,7 +46,7 @@ class Encoder:
         texts, tokens = [text if count else "?" for text, count in zip(texts, tokens, strict=True)], tokens.clip(1)
         done, order, parts = 0, np.argsort(-tokens, kind="stable"), []
         is_long = tokens.sum() >= _TOKENS_WORTH_PROGRESS
-        quick = torch.autocast(self._device.type, torch.bfloat16, enabled=_has_quick_bfloat16(self._device))
+        quick = torch.autocast(self._device.type, torch.bfloat16, enabled=has_quick_bfloat16(self._device))
         with nullcontext() if is_long else silenced(), progress("Encoding", int(tokens.sum())) as report:
             for rows in _batches(order, tokens, _BATCH_TOKENS[self._device.type]):
                 with torch.inference_mode(), quick:
@@ -79,7 +79,7 @@ def _batches(order: np.ndarray, tokens: np.ndarray, most_tokens: int) -> Iterato
         order = order[count:]
 
 
-def _has_quick_bfloat16(device: torch.device) -> bool:
+def has_quick_bfloat16(device: torch.device) -> bool:
     """Where it is emulated, it is several times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
