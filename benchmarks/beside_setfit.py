@@ -1,5 +1,6 @@
 """glyph and SetFit, with the same encoder and rows. As a script, it trains SetFit, for timing."""
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -31,6 +32,7 @@ def quick_precision() -> AbstractContextManager:
 
 
 def train_setfit(corpus: str, folder: str) -> None:
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "1"  # each step allocates a gradient of 400 MB, quicker in huge pages
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
