@@ -4,10 +4,11 @@ BIN := .venv/bin
 GLYPH := $(abspath $(BIN))/glyph
 INSTALLED := .venv/.installed
 OLDEST := .venv-oldest
+LIGHT := .venv-light
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
 DATA ?= data
 
-.PHONY: install demo test lint pytest test-oldest codes pictures benchmark reproduce
+.PHONY: install demo test lint pytest test-oldest test-light codes pictures benchmark reproduce
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
@@ -42,7 +43,15 @@ test-oldest: $(OLDEST)/bounds.txt
 $(OLDEST)/bounds.txt: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
 	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' $< > $@
-	$(OLDEST)/bin/pip install --quiet --requirement $@ --editable . hypothesis pytest
+	$(OLDEST)/bin/pip install --quiet --requirement $@ --editable . gunicorn hypothesis pytest
+
+# The light install, in an environment of its own: it must fit in 500 MB, and run the README's three commands.
+test-light:
+	$(PYTHON) -m venv --clear $(LIGHT)
+	$(LIGHT)/bin/pip install --quiet ./light
+	cd $(LIGHT) && bin/glyph train ../samples/tickets.xlsx -o model.npz && bin/glyph eval model.npz --precision 0.95 \
+		&& bin/glyph predict model.npz ../samples/tickets.xlsx --precision 0.95 -o routed.xlsx
+	du -sm $(LIGHT) | awk '{ print $$1, "MB"; exit $$1 > 500 }'
 
 # The built-in tables of codes and of parts. Needs Debian's fonts-noto-cjk and fonts-symbola; see fonts/README.md.
 codes: $(INSTALLED)

@@ -12,6 +12,7 @@ NAMES = (
     "copies",
     "few_labels",
     "beside_setfit",
+    "precision",
     "clcnn",
     "title",
     "baselines",

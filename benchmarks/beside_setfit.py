@@ -12,7 +12,7 @@ import numpy as np
 import glyphcli
 from benchmarks import peers
 from benchmarks.few_labels import CORPORA, draw
-from benchmarks.harness import Bench, glyph, python, show
+from benchmarks.harness import Bench, glyph, median_seconds, python, show
 from benchmarks.many_classes import write
 from glyphcli.settings import ENCODERS
 from glyphcli.tables import percent
@@ -62,7 +62,9 @@ def tested(predict: Callable[[list[str]], object], texts: list[str], labels: lis
     predict(texts[:200])  # untimed, to load kernels and weights
     started = time.perf_counter()
     answers = predict(texts)
-    return float(np.mean(np.array(answers) == np.array(labels))), len(texts) / (time.perf_counter() - started)
+    if (seconds := time.perf_counter() - started) < 1:  # too short to time once
+        seconds = median_seconds(lambda: predict(texts))
+    return float(np.mean(np.array(answers) == np.array(labels))), len(texts) / seconds
 
 
 def measured(bench: Bench, corpus: str) -> list[tuple[float, ...]]:

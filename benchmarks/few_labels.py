@@ -58,8 +58,8 @@ def scores(bench: Bench, corpus: str, rows: int | None, method: str, seed: int) 
     """Accuracy and calibration error on the test file."""
     (texts, labels, more), (settings, has_more) = draw(bench, corpus, rows, seed), METHODS[method]
     model = GlyphClassifier(**settings).fit(texts, labels, unlabelled=more if has_more else None).model_
-    found = evaluate(model, read_corpus(bench.file(f"{corpus}/test")), DecisionOptions(), method, corpus).scores
-    return found.accuracy, found.calibration_error
+    found = evaluate(model, read_corpus(bench.file(f"{corpus}/test")), DecisionOptions(), method, corpus)
+    return found.scores.accuracy, found.calibration.error
 
 
 def run(bench: Bench) -> None:

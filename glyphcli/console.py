@@ -36,6 +36,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def printable_lines(text: str) -> str:
+    """`printable`, but tabs and the ends of lines stay."""
+    return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))
+
+
 def note(message: str) -> None:
     if _verbose:
         print(printable(message), file=sys.stderr, flush=True)

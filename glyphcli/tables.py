@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from glyphcli.console import printable
 
+# Without it, Excel reads UTF-8 as the local code page.
+BYTE_ORDER_MARK = "\ufeff"
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
@@ -66,21 +68,20 @@ def as_markdown(tables: Iterable[Table]) -> str:
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer).writerows([_spreadsheet_text(str(cell)) for cell in row] for row in rows)
+    csv.writer(buffer).writerows([inert(printable(str(cell))) for cell in row] for row in rows)
     return buffer.getvalue()
 
 
 def as_spreadsheet(header: Sequence[object], rows: Iterable[Sequence[object]] = ()) -> str:
-    """The start of a CSV file. Without the byte-order mark, Excel reads UTF-8 as the local code page."""
-    return "\ufeff" + as_csv([header, *rows])
+    """The start of a CSV file."""
+    return BYTE_ORDER_MARK + as_csv([header, *rows])
 
 
 def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", printable(text))
 
 
-def _spreadsheet_text(text: str) -> str:
+def inert(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    text = printable(text)
     runs = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(text)
     return f"'{text}" if runs else text

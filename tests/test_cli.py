@@ -56,7 +56,7 @@ def test_shell_completion():
         (["eval", CORPUS, "-o", "scores.xlsx"], "writes no .xlsx"),
         (["eval", CORPUS, "-o", "scores.pdf"], "writes no .pdf"),
         (["explain", CORPUS, "雨", "-o", "why.svg"], "Use one of: .txt, .json, .png"),
-        (["predict", CORPUS, "-o", "labels.json"], "Use one of: .txt, .jsonl, .csv"),
+        (["predict", CORPUS, "-o", "labels.json"], "Use one of: .tsv, .jsonl, .csv, .xlsx, .parquet"),
         (["check", CORPUS, "-o", "findings.html"], "writes no .html"),
         (["render", "--sheet", "sheet.jpg"], "writes no .jpg"),
         (["predict", "model.npz", "明日は雨"], "echo TEXT | glyph predict model.npz"),

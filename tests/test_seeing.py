@@ -42,7 +42,8 @@ def test_offsets_refer_to_the_text_as_typed(trained):
     assert {"offset": text.index("一"), "typed": "一", "read": "ー"} in result["lookalikes"]
     assert all(text[phrase["start"] : phrase["end"]] == phrase["text"] for phrase in result["phrases"])
     assert "一 as ー" in glyph("explain", trained("glyph"), text).out
-    glyph("explain", trained("glyph"), text + "这한\ue000$x$", "-o", "picture.png")
+    said = glyph("explain", trained("glyph"), text + "这한\U0010fff0$x$", "-o", "picture.png").err
+    assert said.count("No installed font has") == 1 and "fonts-noto-cjk" in said
     assert ink("picture.png") > 0.01
 
 

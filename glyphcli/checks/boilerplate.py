@@ -32,12 +32,12 @@ def find_boilerplate(corpus: Corpus) -> list[tuple[str, str, float]]:
 
     findings = []
     for label, counts in seeds.items():
-        grown: list[str] = []
+        strings: list[str] = []
         for seed, count in counts.most_common(300):
             telling = count >= max(_LEAST_ROWS, _LEAST_SHARE * len(texts[label]), _PURITY * everywhere[seed])
-            if telling and not any(seed in earlier for earlier in grown):
+            if telling and not any(seed in earlier for earlier in strings):
                 holders = [text for text in texts[label] if seed in text]
-                grown.append(string := _grow(seed, holders))
+                strings.append(string := grown(seed, holders))
                 if _is_formulaic(string, holders):
                     findings.append((string.strip(), label, count / len(texts[label])))
     return sorted(findings, key=lambda finding: -finding[2])
@@ -47,7 +47,7 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * _END_CHARACTERS else f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
 
 
-def _grow(string: str, holders: list[str]) -> str:
+def grown(string: str, holders: list[str]) -> str:
     """Extend `string` both ways while nearly all of its texts agree."""
     for leftwards in (True, False):
         while len(string) < _LONGEST:

@@ -68,6 +68,11 @@ def main() -> None:
         app(prog_name="glyph")
     except GlyphError as error:
         _fail(str(error))
+    except ModuleNotFoundError as error:
+        _fail(
+            f"This needs the Python package {str(error.name).partition('.')[0]}, which the light install leaves out. "
+            "In glyph's clone, run: pip install ."
+        )
     except MemoryError:
         _fail("Out of memory. Use fewer rows, or a machine with more memory.")
     except OSError as error:

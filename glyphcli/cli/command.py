@@ -47,8 +47,11 @@ _FORMS = {
     ".jsonl": "jsonl",
     ".csv": "csv",
     ".png": "png",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".parquet": "parquet",
 }
-_NEVER_WRITTEN = (".xlsx", ".xls", ".parquet", ".pdf", ".docx", ".jpg", ".jpeg", ".svg", ".gif")
+_NEVER_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".jpg", ".jpeg", ".svg", ".gif")
 
 
 def register(app: typer.Typer, *functions: Callable[..., None]) -> None:
@@ -81,9 +84,12 @@ def form_of(given: str | None, output: Path | None, default: str, *others: str) 
     """The form that was asked for, else the one that the output's extension names, else the default."""
     suffix = output.suffix.lower() if output else ""
     named, forms = _FORMS.get(suffix, default), (default, *others)
-    if suffix in _NEVER_WRITTEN or not (given or named in forms):
-        choices = (next((each for each in _FORMS if _FORMS[each] == form), ".txt") for form in forms)
+    is_binary = suffix in _NEVER_TEXT
+    if (is_binary and (suffix not in _FORMS or named not in forms)) or not (given or named in forms):
+        suffixes = {form: suffix for suffix, form in reversed(_FORMS.items())} | {"tsv": ".tsv"}
+        choices = (suffixes.get(form, ".txt") for form in forms)
         raise GlyphError(f"{output}: this command writes no {suffix} files. Use one of: {', '.join(choices)}.")
+    require(not (given and is_binary), f"{output} cannot hold {given}. Give another name, or leave the format out.")
     return given or named
 
 

@@ -1,12 +1,13 @@
-"""The command that looks a corpus over before training."""
+"""The command that looks a corpus over before training, and new text after it."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import CorpusArgument, Output, emit_tables, form_of
+from glyphcli.cli.command import AsCorpus, CorpusArgument, Output, emit_tables, form_of
 from glyphcli.corpus.options import ReadOptions
+from glyphcli.errors import require
 from glyphcli.outputs.guards import check_output
 
 
@@ -14,17 +15,33 @@ def check(
     corpus: CorpusArgument,
     read_options: ReadOptions,
     test: Annotated[Path | None, typer.Argument(help="A test file to compare it with.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="Tell instead whether the text has drifted from this model's.")
+    ] = None,
+    as_corpus: AsCorpus = None,
     output: Output = None,
 ) -> None:
     """Show how a corpus was read, and what will hurt training.
 
+    With --model, CORPUS is new text, and needs no labels.
+
     Example: glyph check corpus.tsv test.tsv
     """
     from glyphcli.checks.report import check_corpus
-    from glyphcli.corpus.files.loading import read_corpus
+    from glyphcli.corpus.files.loading import read_corpus, read_texts
 
     form = form_of(None, output, "table", "markdown")
-    check_output(output, [corpus, test])
+    check_output(output, [corpus, test, model])
+    require(not (model and test), "--model checks one file of new text. Leave the second out.")
+    require(model or as_corpus is None, "--corpus and --no-corpus are for --model. Leave them out.")
+    if model:
+        from glyphcli.checks.drift import check_drift
+        from glyphcli.models.loading import load
+
+        loaded = load(model)
+        texts = read_texts(corpus, read_options, loaded.precedent, as_corpus)["text"]
+        emit_tables(check_drift(loaded, texts, "standard input" if str(corpus) == "-" else str(corpus)), form, output)
+        return
     rows = read_corpus(corpus, read_options)
     findings = check_corpus(rows, read_corpus(test, read_options, rows.precedent()) if test else None)
     emit_tables(findings, form, output)

@@ -69,12 +69,11 @@ def eval_(
     if stress:
         from glyphcli.evaluation.stress import with_stress
 
-        results = with_stress(results, decision, seed)
+        results = with_stress(results, seed)
     if form == "json":
         text = reports.as_json(results)
     elif form == "csv":
-        summary = reports.summary_table(results)
-        text = tables.as_spreadsheet(summary.header, summary.rows)
+        text = reports.as_csv(results)
     elif form == "html":
         from glyphcli.inspection.html_report import as_html
 

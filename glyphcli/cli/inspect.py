@@ -47,7 +47,7 @@ def morph(
 
     Example: glyph inspect morph 悔海 -o morph.png
     """
-    cae, output = _decoder(cae, output, workdir), output or workdir / "morph.png"
+    cae, output = _decoder(cae, workdir), output or workdir / "morph.png"
     form_of(None, output, "png")
     check_output(output, [cae], "picture")
     from glyphcli.inspection import decoding
@@ -67,7 +67,7 @@ def reconstruct(
 
     Example: glyph inspect reconstruct 鬱あA -o reconstruct.png
     """
-    cae, output = _decoder(cae, output, workdir), output or workdir / "reconstruct.png"
+    cae, output = _decoder(cae, workdir), output or workdir / "reconstruct.png"
     form_of(None, output, "png")
     check_output(output, [cae, glyphs], "picture")
     require(len(characters) <= 100, "Give at most 100 characters.")
@@ -129,14 +129,14 @@ def model(
         note(f"Wrote {plot}")
 
 
-def _decoder(cae: Path | None, output: Path | None, workdir: Path) -> Path:
+def _decoder(cae: Path | None, workdir: Path) -> Path:
     from glyphcli.cli.workdir import newest
 
-    found = cae or (None if output else newest(workdir, "autoencoder"))
+    found = cae or newest(workdir, "autoencoder")
     if found is None:
         raise GlyphError(
             "This picture needs a decoder, which the built-in codes lack. "
-            "Make one with `glyph train-cae -o cae.pt`, and give --cae cae.pt."
+            f"There is none in {workdir}/. Make one with `glyph train-cae`, or name one with --cae."
         )
     if not cae:
         note(f"Using the autoencoder {found}.")

@@ -10,9 +10,10 @@ from typing import Annotated, Literal
 import typer
 
 from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, form_of
+from glyphcli.console import printable_lines
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
-from glyphcli.outputs.guards import check_output
+from glyphcli.outputs.guards import Sort, check_output
 from glyphcli.outputs.writing import atomic_write
 from glyphcli.settings import DecisionOptions
 
@@ -26,24 +27,38 @@ def predict(
         Literal["tsv", "jsonl", "csv"] | None,
         typer.Option("--format", help="csv is for spreadsheets. By default, what -o's extension says, or tsv."),
     ] = None,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Give the table back with answers added, as -o NAME.xlsx does.")
+    ] = False,
     corpus: AsCorpus = None,
     dask: Scheduler = None,
     output: Output = None,
 ) -> None:
     """Label texts: one row out for each row in.
 
+    With -o NAME.xlsx, a workbook comes back whole, with columns for the label, its score, the runner-up, and
+    whether a person should look.
+
     Example: echo 明日は晴れるでしょう | glyph predict model.npz
     """
-    from glyphcli.models.decision import warn_of_idle_options
     from glyphcli.models.loading import load
     from glyphcli.prediction import partitions, rows
 
-    form = form_of(format_, output, "tsv", "jsonl", "csv")
-    _check("predict", model, file, read_options, output)
-    loaded = load(model)
-    warn_of_idle_options(loaded.tree, decision)
-    job = rows.Job(loaded, read_options, decision, form)
-    _write(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
+    form = form_of(format_, output, "tsv", "jsonl", "csv", "xlsx", "parquet")
+    if keep_columns and not (format_ or (output and output.suffix)):
+        form = next((own for own in ("csv", "jsonl") if f".{own}" in file.name.lower()), form)
+    keep_columns |= form in ("xlsx", "parquet")
+    require(not (keep_columns and dask), "--dask writes only labels, and keeps no columns. Leave one of them out.")
+    _check("predict", model, file, read_options, output, "workbook" if form == "xlsx" else "text")
+    job = rows.Job(load(model), read_options, decision, form)
+    job.model.announce(decision)
+    if keep_columns:
+        from glyphcli.prediction.sheets.handing_back import handed_back
+
+        chunks = handed_back(job, file, output, as_corpus=corpus)
+        _write((printable_lines(str(chunk)) for chunk in chunks) if _is_terminal(output) else chunks, output)
+    else:
+        _write(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
 
 
 def read(
@@ -66,11 +81,13 @@ def read(
 
     form = form_of(format_, output, "text", "jsonl")
     _check("read", model, file, read_options, output)
-    to_terminal = sys.stdout.isatty() and str(output or "-") == "-"
+    to_terminal = _is_terminal(output)
     _write(reading_lines(load(model), file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
 
 
-def _check(command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None) -> None:
+def _check(
+    command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None, sort: Sort = "text"
+) -> None:
     unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels", "blank_is_none")
     read_options.warn_of_idle(unread, f"{command} reads only texts and ids")
     require(
@@ -78,11 +95,15 @@ def _check(command: str, model: Path, file: Path, read_options: ReadOptions, out
         f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
         f"echo TEXT | glyph {command} {model}",
     )
-    check_output(output, [model, file])
+    check_output(output, [model, file], sort)
 
 
-def _write(chunks: Iterable[str], output: Path | None) -> None:
+def _is_terminal(output: Path | None) -> bool:
+    return sys.stdout.isatty() and str(output or "-") == "-"
+
+
+def _write(chunks: Iterable[str | bytes], output: Path | None) -> None:
     with atomic_write(output) if output and str(output) != "-" else nullcontext(sys.stdout.buffer) as stream:
         for chunk in chunks:
-            stream.write(chunk.encode("utf-8", "backslashreplace"))
+            stream.write(chunk if isinstance(chunk, bytes) else chunk.encode("utf-8", "backslashreplace"))
             stream.flush()

@@ -77,8 +77,10 @@ def artifacts_in(workdir: Path, *kinds: str) -> list[Path]:
 def artifact_name(sources: Sequence[Path | str], method: str, *groups: Options, **inputs: Path | None) -> str:
     """Such as `corpus.clcnn.arch-deep.seed-1`: the corpus, the method, and whatever is not a default."""
     changed = {key: value for group in groups for key, value in group.changed().items() if value != method}
-    changed |= {key.replace("_", "-"): path.stem for key, path in inputs.items() if path}
-    words = ["+".join(map(_stem, sources)), method, *(_word(*setting) for setting in changed.items())]
+    changed |= {key.replace("_", "-"): _short(path.stem) for key, path in inputs.items() if path}
+    # An embedded corpus stands for the corpus and the codes that it was made of.
+    corpus, _, codes = "+".join(map(_stem, sources)).partition(".embedded")
+    words = [corpus, method + codes, *(_word(*setting) for setting in changed.items())]
     name = re.sub(r"[^\w.+-]", "_", ".".join(words))
     if len(name.encode()) > _LONGEST_NAME_BYTES:
         return f"{name.encode()[:_LONGEST_NAME_BYTES].decode(errors='ignore')}.{_digest(name)}"
@@ -87,6 +89,11 @@ def artifact_name(sources: Sequence[Path | str], method: str, *groups: Options, 
 
 def _stem(source: Path | str) -> str:
     return "stdin" if str(source) == "-" else Path(Path(source).absolute().name.removesuffix(".gz")).stem
+
+
+def _short(stem: str) -> str:
+    """An input that was itself named automatically would pass on the names of all its own inputs."""
+    return _digest(stem)[:4] if "." in stem else stem
 
 
 def _word(key: str, value: Any) -> str:

@@ -8,8 +8,7 @@ import numpy as np
 
 from glyphcli.corpus.copies import fingerprints, has_copy
 from glyphcli.corpus.corpus import Corpus, Unlabelled
-from glyphcli.corpus.files.loading import stream_texts
-from glyphcli.corpus.files.source import check_size
+from glyphcli.corpus.files.loading import read_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 
@@ -24,11 +23,11 @@ def with_unlabelled(corpus: Corpus, paths: Iterable[Path]) -> Corpus:
     for path in paths:
         require(str(path) != "-" or corpus.path != "-", "Standard input cannot be both the corpus and --unlabelled.")
         try:
-            texts, groups = _read(path, corpus)
+            cells = read_texts(path, ReadOptions(group_column=corpus.options.group_column), corpus.precedent())
         except GlyphError as error:
             raise GlyphError(f"{error} {_NO_OPTIONS}" if " --" in str(error) else str(error)) from None
-        require(any(map(str.strip, texts)), f"{path} holds no text. Check --unlabelled.")
-        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(texts, groups))
+        require(any(map(str.strip, cells["text"])), f"{path} holds no text. Check --unlabelled.")
+        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(cells["text"], cells.get("group")))
     return corpus
 
 
@@ -47,15 +46,3 @@ def apart_from(unlabelled: Unlabelled, tested: Corpus, trained: Sequence[str] = 
     if tested.is_templated or not len(unlabelled):
         return unlabelled
     return unlabelled.take(np.flatnonzero(~has_copy(unlabelled.texts, labelled)))
-
-
-def _read(path: Path, corpus: Corpus) -> tuple[list[str], list[str]]:
-    """The texts, and their groups if the file has the corpus's column for those."""
-    texts: list[str] = []
-    groups: list[str] = []
-    size = 0
-    for batch in stream_texts(path, ReadOptions(group_column=corpus.options.group_column), corpus.precedent()):
-        texts += batch["text"]
-        groups += batch.get("group", [])
-        check_size(str(path), size := size + sum(map(len, batch["text"])), len(texts))
-    return texts, groups

@@ -17,10 +17,12 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 from glyphcli.evaluation import metrics
 from glyphcli.models.base import Model
-from glyphcli.models.decision import Decision, warn_of_idle_options
+from glyphcli.models.decision import Decision
 from glyphcli.models.loading import load
 from glyphcli.models.neglect import Neglected, neglected, note_neglected
 from glyphcli.models.overlap import trained_rows
+from glyphcli.models.track_record import TrackRecord
+from glyphcli.models.verdicts import Verdicts, verdicts_of
 from glyphcli.settings import DecisionOptions, Measure
 
 
@@ -31,7 +33,7 @@ class Evaluation:
     model: Model
     corpus: Corpus
     probabilities: np.ndarray
-    decisions: list[Decision]
+    options: DecisionOptions
     # What was done to the texts, if anything.
     disguise: str = ""
     # How many of the rows the model was trained on.
@@ -40,6 +42,24 @@ class Evaluation:
     @property
     def rows_name(self) -> str:
         return f"{self.data_name} + {self.disguise}" if self.disguise else self.data_name
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return verdicts_of(self.model, self.corpus.texts, self.probabilities, self.options)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return self.verdicts.decisions
+
+    @cached_property
+    def answers(self) -> metrics.Answers:
+        return metrics.answers(self.corpus.labels, self.decided, self.verdicts.answered, self.model.tree)
+
+    @cached_property
+    def record(self) -> TrackRecord:
+        """Of the model's usual answers, whatever the options."""
+        tree, thresholds = self.model.tree, self.model.artifact.arrays["thresholds"]
+        return TrackRecord.of(self.probabilities, tree.targets(self.corpus.labels), thresholds, tree)
 
     @cached_property
     def decided(self) -> list[Labels]:
@@ -58,10 +78,14 @@ class Evaluation:
             "micro-f1": scores.micro_f1,
             "macro-f1": scores.macro_f1,
             "lowest-recall": min(recalls, default=0),
+            "precision": self.answers.share_right or 0,
         }[measure or ("micro-f1" if self.model.tree.multi_label else "accuracy")]
 
     @cached_property
     def neglected(self) -> list[Neglected]:
+        """An abstention is no neglect, so with any there is no telling."""
+        if self.options.abstains:
+            return []
         rows = {each.label: each.support for each in self.scores.classes}
         found = {each.label: round(each.recall * each.support) for each in self.scores.classes}
         labels = self.model.tree.classes
@@ -78,9 +102,7 @@ def evaluate(model: Model, corpus: Corpus, options: DecisionOptions, model_name:
         message = f"{model_name} never saw {len(unknown):,} of the labels in {data_name}, such as '{unknown[0]}'."
         require(len(unknown) <= MAX_CLASSES, f"{message} Check --label-column.")
         note(message)
-    probabilities = model.predict_proba(corpus.texts)
-    decisions = model.decide_from(corpus.texts, probabilities, options)
-    return Evaluation(model_name, data_name, model, corpus, probabilities, decisions)
+    return Evaluation(model_name, data_name, model, corpus, model.predict_proba(corpus.texts), options)
 
 
 def evaluate_files(
@@ -91,7 +113,7 @@ def evaluate_files(
     results = []
     for path in models:
         model = load(path)
-        warn_of_idle_options(model.tree, options)
+        model.announce(options)
         for file in data:
             corpus = read_once(file, read_options, model.precedent)
             result = evaluate(model, corpus, options, str(path), str(file))

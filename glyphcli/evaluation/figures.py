@@ -1,4 +1,4 @@
-"""Matplotlib figures whose Japanese, Chinese and Korean are drawn, never boxed."""
+"""Matplotlib figures whose Japanese, Chinese and Korean are drawn in whatever font has them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +10,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 
-from glyphcli.console import printable
+from glyphcli.console import note, printable
 from glyphcli.glyphs.fonts import font_chain
 from glyphcli.outputs.writing import atomic_write
+
+# Characters of the figure at hand that no font has.
+_lacking: list[str] = []
 
 
 @contextmanager
@@ -29,11 +32,19 @@ def figure(path: Path, rows: int, columns: int, inches: tuple[float, float]) -> 
         yield drawing.subplots(rows, columns, squeeze=False)
         with atomic_write(path) as file:
             drawing.savefig(file, format="png", metadata={"Software": None})
+    if lacking := "".join(dict.fromkeys(_lacking)):
+        _lacking.clear()
+        note(
+            f"No installed font has {lacking[:10]}{'…' * (len(lacking) > 10)}, so {path} shows □ instead. Install "
+            "Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk), or put a font in fonts/."
+        )
 
 
 def plain(text: str) -> str:
-    """`text` for a label. A character that no font has is spelt as its code point."""
-    spelt = "".join(each if ord(each) in _fonts()[1] else f"<U+{ord(each):04X}>" for each in printable(text))
+    """`text` for a label. A character that no font has becomes a box of its own width."""
+    lacking = [each for each in printable(text) if ord(each) not in _fonts()[1]]
+    _lacking.extend(lacking)
+    spelt = printable(text).translate(dict.fromkeys(map(ord, lacking), "□"))
     return f" {spelt}" if spelt.startswith("_") else spelt  # a legend drops what begins with _
 
 

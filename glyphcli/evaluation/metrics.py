@@ -1,6 +1,5 @@
 """Scores of decided labels against true ones. Labels count as deepest paths; parents are implied."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ import numpy as np
 from glyphcli.corpus.corpus import Labels
 from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.decision import f1_scores
+from glyphcli.models.track_record import wilson_interval
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,26 @@ def row_f1(truth: Sequence[Labels], decided: Sequence[Labels], tree: LabelTree) 
     return np.where(mentions, 2 * (true & chosen).sum(axis=1) / np.maximum(mentions, 1), 1)
 
 
-def wilson_interval(right: int, rows: int, z: float = 1.96) -> tuple[float, float]:
-    """SciPy has this too, but importing its statistics would double the time of `glyph eval`."""
-    centre = (right + z**2 / 2) / (rows + z**2)
-    half = z * math.sqrt(right * (rows - right) / rows + z**2 / 4) / (rows + z**2)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
+@dataclass(frozen=True)
+class Answers:
+    """The share of the rows that were answered; and of those, the share that were all right, with its interval."""
+
+    share: float
+    share_right: float | None
+    interval: tuple[float, float] | None
+    # For each label that was given: in how many answers, and the share of those rows that really have it.
+    labels: dict[str, tuple[int, float]]
+
+
+def answers(truth: Sequence[Labels], decided: Sequence[Labels], answered: np.ndarray, tree: LabelTree) -> Answers:
+    labels, true, chosen = _matrices(truth, decided, tree)
+    true, chosen, count = true[answered], chosen[answered], int(answered.sum())
+    if not count:
+        return Answers(0.0, None, None, {})
+    right = int((true == chosen).all(axis=1).sum())
+    counts = zip(labels, chosen.sum(axis=0).tolist(), (true & chosen).sum(axis=0).tolist(), strict=True)
+    each = {label: (given, hits / given) for label, given, hits in counts if given}
+    return Answers(count / len(truth), right / count, wilson_interval(right, count), each)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from glyphcli.evaluation.evaluate import Evaluation
-from glyphcli.tables import Table, percent
+from glyphcli.evaluation.metrics import Answers
+from glyphcli.models.track_record import wilson_interval
+from glyphcli.tables import Table, as_spreadsheet, percent
 
 
 def as_json(results: Sequence[Evaluation]) -> str:
@@ -15,6 +17,7 @@ def as_json(results: Sequence[Evaluation]) -> str:
         scores = asdict(result.scores) | {"calibration_error": result.calibration.error}
         scores["almost_never_predicted"] = [each.label for each in result.neglected]
         scores["trained_rows"] = result.trained_rows
+        scores |= {"answered": result.answers.share, "answered_right": result.answers.share_right}
         if not result.model.tree.separator:
             del scores["levels"]
         objects.append(
@@ -23,8 +26,21 @@ def as_json(results: Sequence[Evaluation]) -> str:
     return json.dumps(objects, ensure_ascii=False, indent=2) + "\n"
 
 
+def as_csv(results: Sequence[Evaluation]) -> str:
+    """A number in each cell."""
+    header = ["model", "data", "rows", "accuracy", "accuracy from", "accuracy to", "micro-F1", "macro-F1"]
+    rows = []
+    for result in results:
+        scores, answers = result.scores, result.answers
+        shares = scores.accuracy, *scores.accuracy_interval, scores.micro_f1, scores.macro_f1, answers.share
+        right = "" if answers.share_right is None else percent(answers.share_right)
+        rows.append([result.model_name, result.rows_name, scores.rows, *map(percent, shares), right])
+    return as_spreadsheet([*header, "answered", "answered right"], rows)
+
+
 def as_tables(results: Sequence[Evaluation], *, per_class: bool = True) -> list[Table]:
-    tables, results = [summary_table(clean(results)), *stress_tables(results)], clean(results)
+    tables = [answer_table(results)] if results[0].options.abstains else []
+    tables, results = [*tables, summary_table(clean(results)), *stress_tables(results)], clean(results)
     if any(result.scores.levels for result in results):
         tables.append(level_table(results))
     return tables + (class_tables(results) if per_class else [])
@@ -76,7 +92,30 @@ def summary_table(results: Sequence[Evaluation]) -> Table:
     multi_label = any(result.model.tree.multi_label for result in results)
     header = ["model", "data", "rows", "accuracy", "95% interval", "micro-F1", "macro-F1"]
     footnotes = ["Accuracy counts a row only if all its labels are right."] * multi_label
+    footnotes += ["Here a row without an answer counts as wrong."] * results[0].options.abstains
     return Table("Scores, in percent", header, rows, 2, " ".join(footnotes + overlaps(results)))
+
+
+def answer_table(results: Sequence[Evaluation]) -> Table:
+    rows = []
+    for result in results:
+        answers = result.answers
+        right = ["–"] * 3
+        if answers.share_right is not None and answers.interval:
+            right = [percent(answers.share_right), "–".join(map(percent, answers.interval)), _weakest(answers)]
+        rows.append([result.model_name, result.rows_name, f"{len(result.corpus):,}", percent(answers.share), *right])
+    header = ["model", "data", "rows", "answered", "right of those", "95% interval", "weakest label"]
+    return Table("Answers, in percent", header, rows, 2)
+
+
+def _weakest(answers: Answers) -> str:
+    """By the top of a label's interval, so that one wrong answer of two does not make it the weakest."""
+    ranked = [
+        (wilson_interval(round(count * share), count)[1], f"{label}: {percent(share)} of {count:,}")
+        for label, (count, share) in answers.labels.items()
+        if share < 1
+    ]
+    return min(ranked)[1] if ranked else "–"
 
 
 def overlaps(results: Sequence[Evaluation]) -> list[str]:

@@ -5,11 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 from glyphcli.evaluation.evaluate import Evaluation
-from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.disguises import disguised
 
 
-def with_stress(results: Sequence[Evaluation], options: DecisionOptions, seed: int) -> list[Evaluation]:
+def with_stress(results: Sequence[Evaluation], seed: int) -> list[Evaluation]:
     """Each result, followed by one for each disguise. Models that share their rows get the same disguises."""
     disguises_of = cache(lambda texts: list(disguised(list(texts), seed)))
     stressed = []
@@ -17,7 +16,6 @@ def with_stress(results: Sequence[Evaluation], options: DecisionOptions, seed: i
         stressed.append(clean)
         for name, texts in disguises_of(tuple(clean.corpus.texts)):
             scores = clean.model.predict_proba(texts)
-            decisions = clean.model.decide_from(texts, scores, options)
             corpus = replace(clean.corpus, texts=texts)
-            stressed.append(replace(clean, corpus=corpus, probabilities=scores, decisions=decisions, disguise=name))
+            stressed.append(replace(clean, corpus=corpus, probabilities=scores, disguise=name))
     return stressed

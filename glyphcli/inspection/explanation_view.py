@@ -66,7 +66,7 @@ def save_picture(result: Explanation, path: Path) -> None:
             x, y = offset % _COLUMNS, 1.8 * (offset // _COLUMNS)
             axes.add_patch(Rectangle((x, y), 1, 1, facecolor=colour(shade), edgecolor="white"))
             drawn = plain(character).strip()
-            axes.text(x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 4)
+            axes.text(x + 0.5, y + 0.55, drawn, ha="center", va="center", fontsize=19 if len(drawn) < 2 else 6)
             if offset in respellings:
                 axes.text(
                     x + 0.5,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glyphcli.console import printable
@@ -15,6 +16,7 @@ from glyphcli.inspection.explanation_view import colour
 from glyphcli.tables import percent
 
 _MATRIX_CLASSES, _CONFUSIONS, _MISTAKES, _EXCERPT = 80, 10, 15, 200
+_TRADE_OFF_POINTS = 50
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,20 @@ def as_html(results: Sequence[Evaluation]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"percent": percent, "colour": colour}
+    environment.filters |= {"percent": percent, "colour": colour, "trade_off": _trade_off}
     overview = report.as_tables(results, per_class=False)
     results = report.clean(results)
     sections = [(result, report.class_tables([result])[0], _confusion(result), _mistakes(result)) for result in results]
     side_by_side = [table for table in report.class_tables(results) if table.title.startswith("F1")]
     template = environment.get_template("report.html.jinja")
     return template.render(overview=overview, side_by_side=side_by_side, sections=sections).lstrip()
+
+
+def _trade_off(result: Evaluation) -> list[tuple[float, float]]:
+    """The share of the rows that are answered, the surest first, and the share of those that are right."""
+    shares = result.record.shares_right()
+    counts = np.unique(np.linspace(0, len(shares), _TRADE_OFF_POINTS + 1).round().astype(int).clip(1))
+    return list(zip((counts / len(shares)).tolist(), shares[counts - 1].tolist(), strict=True))
 
 
 def _confusion(result: Evaluation) -> Confusion:

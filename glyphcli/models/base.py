@@ -6,6 +6,7 @@ been trained and the same model loaded from disk cannot differ.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.corpus.options import Precedent
 from glyphcli.errors import GlyphError, require
 from glyphcli.models.decision import Decision, decide, warn_of_idle_options
+from glyphcli.models.track_record import TrackRecord, confidences
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
@@ -44,6 +46,7 @@ class Model(ABC):
         self.tree = LabelTree(**labels | {"classes": tuple(labels["classes"])})
         self.precedent = Precedent.of(artifact.meta["origin"], self.tree.classes)
         self.classes_ = np.array(self.tree.classes, dtype=object)
+        self._last_bars: tuple[DecisionOptions, np.ndarray] | None = None
 
     @abstractmethod
     def _score(self, texts: list[str]) -> np.ndarray:
@@ -79,21 +82,57 @@ class Model(ABC):
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
         texts = as_texts(texts)
-        warn_of_idle_options(self.tree, options or DecisionOptions())
+        self.announce(options or DecisionOptions())
         return self.decide_from(texts, self.predict_proba(texts), options)
+
+    def announce(self, options: DecisionOptions) -> None:
+        """Say what these options will not do, and what to expect of a precision."""
+        warn_of_idle_options(self.tree, options)
+        if options.precision:
+            self._record.announce(options.precision, self._bars(options), self.tree.classes)
 
     def decide_from(
         self, texts: list[str], scores: np.ndarray, options: DecisionOptions | None = None
     ) -> list[Decision]:
         """`decide`, for a caller that already has `predict_proba(texts)`."""
-        decisions = decide(scores, self.tree, self.artifact.arrays["thresholds"], options or DecisionOptions())
-        return [decision if text.strip() else [] for text, decision in zip(texts, decisions, strict=True)]
+        options = options or DecisionOptions()
+        decisions = decide(scores, self.tree, self.artifact.arrays["thresholds"], options)
+        pairs = zip(decisions, self.are_sure(texts, scores, options).tolist(), strict=True)
+        return [decision if is_sure else [] for decision, is_sure in pairs]
 
-    def predict(self, texts: Iterable[str]) -> list[str] | list[list[str]]:
-        """A label for each text (`""` for a blank one) or, from a multi-label model, a list of labels."""
+    def confidences(self, scores: np.ndarray) -> np.ndarray:
+        return confidences(scores, self.artifact.arrays["thresholds"], self.tree)
+
+    def are_sure(self, texts: list[str], scores: np.ndarray, options: DecisionOptions) -> np.ndarray:
+        """Whether each text is not blank, and is sure enough for any precision that is asked."""
+        is_sure = np.fromiter(map(bool, map(str.strip, texts)), bool, len(texts))
+        if options.precision:
+            is_sure &= self.confidences(scores) >= self._bars(options)[scores.argmax(axis=1)]
+        return is_sure
+
+    @cached_property
+    def _record(self) -> TrackRecord:
+        return TrackRecord.stored_in(self.artifact, "--precision")
+
+    def _bars(self, options: DecisionOptions) -> np.ndarray:
+        assert options.precision
+        if (last := self._last_bars) is None or last[0] != options:
+            bars = self._record.bars(options.precision, len(self.classes_), per_label=options.per_label)
+            self._last_bars = last = options, bars
+        return last[1]
+
+    def predict(
+        self, texts: Iterable[str], precision: float | None = None, *, per_label: bool = False
+    ) -> list[str] | list[list[str]]:
+        """A label for each text or, from a multi-label model, a list of labels.
+
+        A blank text gets `""` or `[]`, and so does one that cannot be answered with this `precision`.
+        """
         texts = as_texts(texts)
-        if self.tree.multi_label:
-            return [[label for label, _ in decision] for decision in self.decide(texts)]
+        if self.tree.multi_label or precision is not None or per_label:
+            decisions = self.decide(texts, DecisionOptions(precision=precision, per_label=per_label))
+            labels = [[label for label, _ in decision] for decision in decisions]
+            return labels if self.tree.multi_label else list(map("".join, labels))
         best = self.classes_[self.predict_proba(texts).argmax(axis=1)].tolist()
         return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
 

@@ -31,10 +31,7 @@ def row_maxima(values: np.ndarray) -> np.ndarray:
 
 
 def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options: DecisionOptions) -> list[Decision]:
-    least = options.min_score
-    if options.top or not (tree.multi_label or (tree.separator and options.backoff)):
-        # No rule reads the threshold, so a label must reach it.
-        least = max(least, options.threshold or 0)
+    least = max(options.min_score, (options.threshold or 0) * is_threshold_a_floor(tree, options))
     if options.threshold is not None:
         thresholds = np.full_like(thresholds, max(options.threshold, 1e-9))
     if options.top:
@@ -52,6 +49,11 @@ def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options:
     if least:
         decisions = [[pair for pair in decision if pair[1] >= least] for decision in decisions]
     return decisions
+
+
+def is_threshold_a_floor(tree: LabelTree, options: DecisionOptions) -> bool:
+    """Where no rule reads the threshold, a label must reach it."""
+    return bool(options.top) or not (tree.multi_label or (tree.separator and options.backoff))
 
 
 def warn_of_idle_options(tree: LabelTree, options: DecisionOptions) -> None:

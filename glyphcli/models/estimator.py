@@ -105,6 +105,13 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         own = dict(zip(model.classes_, self.classes_[self._columns].tolist(), strict=True))
         return [[own[label] for label in row] for row in rows]
 
+    def is_sure(self, X: Iterable[str], precision: float, *, per_label: bool = False) -> np.ndarray:
+        """True for the texts among which `predict` is right that often."""
+        check_is_fitted(self)
+        texts, options = as_texts(X), DecisionOptions(precision=precision, per_label=per_label)
+        self.model_.announce(options)
+        return self.model_.are_sure(texts, self.model_.predict_proba(texts), options)
+
     def read(self, X: Iterable[str]) -> list[str]:
         """Each text as it was probably meant."""
         check_is_fitted(self)

@@ -10,8 +10,10 @@ from typing import IO, Any, Literal
 from glyphcli.errors import require
 from glyphcli.outputs.writing import explained, is_stream, own_descriptor, replaceable, scratch_beside
 
-Sort = Literal["text", "artifact", "picture"]
+Sort = Literal["text", "artifact", "picture", "workbook"]
 
+# The comment of a workbook's zip archive, which is gone once a person has saved their own work in it.
+WORKBOOK_MARK = b"Answers by glyph"
 ZIP_START = b"PK\x03\x04"
 _PNG_START = b"\x89PNG\r\n\x1a\n"
 # An artifact's first member, as NumPy and torch name it, and where that name is in the file.
@@ -73,11 +75,16 @@ def _check_sort(path: Path, sort: Sort) -> None:
     found = _sort_of(path)
     # What is not recognised is text, or is damaged beyond telling, and then its name may speak for it.
     fits = found == sort if found else sort in ("text", _SUFFIXES.get(path.suffix.lower()))
+    is_foreign = (sort, found) == ("workbook", "archive")
+    require(
+        not is_foreign,
+        f"{path} is not as glyph wrote it, and may hold someone's work. Give another name, or delete it.",
+    )
     require(fits, f"{path} is another sort of file, which the {sort} would replace. Give another name, or delete it.")
 
 
-def _sort_of(path: Path) -> Literal["artifact", "picture", "archive"] | None:
-    """An artifact is known by either end, so also when it is cut or damaged. A workbook is only an archive."""
+def _sort_of(path: Path) -> Literal["artifact", "picture", "workbook", "archive"] | None:
+    """An artifact is known by either end, so also when it is cut or damaged. Others' workbooks are archives."""
     import zipfile
 
     with path.open("rb") as file:
@@ -88,6 +95,8 @@ def _sort_of(path: Path) -> Literal["artifact", "picture", "archive"] | None:
         return "artifact"
     try:
         with zipfile.ZipFile(path) as archive:
+            if archive.comment == WORKBOOK_MARK:
+                return "workbook"
             return "artifact" if set(archive.namelist()) & set(_FIRST_MEMBERS) else "archive"
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return None

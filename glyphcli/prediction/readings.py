@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import repeat
 from pathlib import Path
 
-from glyphcli.console import printable
+from glyphcli.console import printable, printable_lines
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.base import Model
@@ -35,4 +35,5 @@ def _json_line(text: str, edits: list[Edit], id_: str | None) -> str:
 
 def _one_line(text: str, to_terminal: bool) -> str:
     """A corpus's cell may hold a line break. Any other character stays as typed, unless a terminal would obey it."""
-    return "\t".join(map(printable, text.split("\t"))) if to_terminal else text.replace("\n", "\\n")
+    line = text.replace("\n", "\\n")
+    return printable_lines(line) if to_terminal else line

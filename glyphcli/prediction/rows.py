@@ -1,10 +1,12 @@
 """Predictions as rows of text, streamed a batch at a time."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from glyphcli.console import printable
 from glyphcli.corpus.files.loading import stream_texts
@@ -26,16 +28,24 @@ class Job:
     format: str
 
     def lines(self, path: Path, *, as_corpus: bool | None = None, header: bool = True) -> Iterator[str]:
-        size = _SCORES_AT_ONCE // len(self.model.classes_)
         for batch in stream_texts(path, self.read_options, self.model.precedent, as_corpus):
-            texts, ids = batch["text"], batch.get("id")
+            ids, done = batch.get("id"), 0
             if header and self.format == "csv":
                 yield as_spreadsheet(["id"] * (ids is not None) + ["label", "score"])
                 header = False
-            for first in range(0, len(texts), size):
-                some = texts[first : first + size]
-                decisions = self.model.decide_from(some, self.model.predict_proba(some), self.decision)
-                yield self._formatted(decisions, ids and ids[first : first + size])
+            for texts, scores in self.scored(batch["text"]):
+                decisions = self.model.decide_from(texts, scores, self.decision)
+                yield self._formatted(decisions, ids and ids[done : done + len(texts)])
+                done += len(texts)
+
+    def scored(self, texts: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+        size = _SCORES_AT_ONCE // len(self.model.classes_)
+        for first in range(0, len(texts), size):
+            yield (some := texts[first : first + size]), self.model.predict_proba(some)
+
+    @property
+    def joined(self) -> Callable[[list[str]], str]:
+        return (self.model.precedent.options.label_separator or "|").join
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
         if self.format == "jsonl":
@@ -44,7 +54,7 @@ class Job:
             labels = (", ".join([quoted(label) for label, _ in row]) for row in decisions)
             scores = (", ".join([f"{score:.6f}" for _, score in row]) for row in decisions)
             return "".join(map('{}"labels": [{}], "scores": [{}]}}\n'.format, starts, labels, scores))
-        safe, join = cache(printable), (self.model.precedent.options.label_separator or "|").join
+        safe, join = cache(printable), self.joined
         labels = (join([safe(label) for label, _ in row]) for row in decisions)
         scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)
         rows = zip(*([map(printable, ids)] if ids else []), labels, scores, strict=True)

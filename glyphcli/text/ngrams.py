@@ -60,6 +60,11 @@ class NgramTrie:
         counts[0] = len(stream) - 1
         return counts
 
+    def has(self, text: str) -> bool:
+        node = 0
+        with np.errstate(over="ignore"):  # the hash wraps around
+            return all(node := child(self.slots, self.shift, node, ord(character)) for character in text)
+
     def packed(self) -> np.ndarray:
         """The keys as steps, which compress well."""
         return np.diff(self.keys, prepend=0)

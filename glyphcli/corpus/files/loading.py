@@ -10,10 +10,12 @@ from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.columns import Columns
 from glyphcli.corpus.files.formats import is_embedded, is_said_to_be_table, looks_like_table, read_grid
 from glyphcli.corpus.files.formats.folder import Folder
+from glyphcli.corpus.files.grid import Grid
 from glyphcli.corpus.files.rows import Batch, Rows
 from glyphcli.corpus.files.source import Source, check_size, open_source
 from glyphcli.corpus.labels.spellings import with_one_spelling
 from glyphcli.corpus.options import NO_PRECEDENT, Precedent, ReadOptions
+from glyphcli.errors import require
 
 _DEFAULTS = ReadOptions()
 
@@ -36,6 +38,11 @@ def stream_texts(
     """A corpus's texts with any ids, or a plain file's lines, in batches that are not empty."""
     with open_input(path, options, precedent) as opened:
         yield from opened.texts(as_corpus)
+
+
+def read_texts(path: str | Path, options: ReadOptions, precedent: Precedent, as_corpus: bool | None = None) -> Batch:
+    """`stream_texts` as one batch, within the limits for a corpus."""
+    return _joined(stream_texts(path, options, precedent, as_corpus), str(path))
 
 
 @contextmanager
@@ -65,7 +72,24 @@ class Input:
         else:
             rows = self._rows(labelled=False)
             yield from (batch for batch in rows.batches() if batch["text"])
-            self._layout(rows)
+            self.layout(rows)
+
+    @property
+    def source(self) -> Source | None:
+        return self._source if isinstance(self._source, Source) else None
+
+    def whole_rows(self, as_corpus: bool | None) -> Rows:
+        """With all their columns, from a `source` that can be read again. Plain lines are one column."""
+        require(not is_embedded(self._path), f"{self._path} has no columns to keep. Give the corpus itself.")
+        if self.source:
+            self.source.keep()
+        if self.source and not (self.is_corpus() if as_corpus is None else as_corpus):
+            lines = enumerate(([line] for batch in _line_batches(self.source) for line in batch), 1)
+            grid = Grid(self.source.name, "plain text", lines, ["text"], kind="lines")
+            return Rows(grid, Columns(grid, _DEFAULTS, NO_PRECEDENT, labelled=False), labelled=False)
+        rows = self._rows(labelled=False)
+        rows.reads_all_columns = True
+        return rows
 
     def corpus(self) -> Corpus:
         if is_embedded(self._path):
@@ -73,14 +97,8 @@ class Input:
 
             return with_one_spelling(read_embedded(Path(self._path), self._given), self._precedent.classes)
         sha256, rows = self._source.sha256(), self._rows(labelled=True)
-        cells: Batch = {role: [] for role in rows.columns.roles}
-        size = 0
-        for batch in rows.batches():
-            for role, column in batch.items():
-                cells[role] += column
-            # Workbooks and Parquet store a repeated text once, so their size on disk proves nothing.
-            check_size(rows.grid.name, size := size + sum(map(len, batch["text"])), len(cells["text"]))
-        empty = Corpus([], [], path=self._path, sha256=sha256, options=self._options, layout=self._layout(rows))
+        cells = _joined(rows.batches(), rows.grid.name)
+        empty = Corpus([], [], path=self._path, sha256=sha256, options=self._options, layout=self.layout(rows))
         if rows.columns.has_names:
             for option, role in ("label_column", "label"), ("text_columns", "text"):
                 empty.columns[option] = rows.columns.named(rows.columns.roles[role])
@@ -96,10 +114,10 @@ class Input:
             note(f"{grid.name}: {remark}.")
         return Rows(grid, columns, labelled=labelled)
 
-    def _layout(self, rows: Rows) -> dict[str, str]:
+    def layout(self, rows: Rows) -> dict[str, str]:
         """How the file was read. What was passed over or mended is also said."""
         grid, columns, layout = rows.grid, rows.columns, {"format": rows.grid.format}
-        if grid.unit != "row":
+        if grid.unit != "row" and grid.kind != "lines":
             layout["encoding"] = self._source.encoding or "utf-8"
             _note_encoding(grid.name, self._given.encoding, self._source.encoding)
         if grid.header is None:
@@ -114,6 +132,17 @@ class Input:
                 layout[key] = said
                 note(f"{grid.name}: {key} {said}{f' (read {grid.format})' * ('other sheet' in said)}.")
         return layout
+
+
+def _joined(batches: Iterator[Batch], name: str) -> Batch:
+    cells: Batch = {"text": []}
+    size = 0
+    for batch in batches:
+        for role, column in batch.items():
+            cells.setdefault(role, []).extend(column)
+        # Workbooks and Parquet store a repeated text once, so their size on disk proves nothing.
+        check_size(name, size := size + sum(map(len, batch["text"])), len(cells["text"]))
+    return cells
 
 
 def _line_batches(source: Source) -> Iterator[list[str]]:

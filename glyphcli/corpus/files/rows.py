@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from glyphcli.corpus.files.columns import Columns
-from glyphcli.corpus.files.grid import ABSENT, Grid, as_cell
+from glyphcli.corpus.files.grid import ABSENT, Grid, Record, as_cell
 from glyphcli.corpus.files.source import check_document
 from glyphcli.errors import GlyphError
 from glyphcli.text.batches import BATCH_CHARACTERS, ROW_CHARACTERS
@@ -22,6 +22,15 @@ class Rows:
         # Each labelled row's line, for messages.
         self.lines: list[int] = []
         self._labels: set[str] = set()
+        self.reads_all_columns = False
+        self._kept: list[Record] | None = None
+
+    def whole_batches(self) -> Iterator[tuple[list[Record], list[str]]]:
+        """Each batch's rows as they stand in the file, and their texts."""
+        self._kept = []
+        for batch in self.batches():
+            records, self._kept = self._kept, []
+            yield records, batch["text"]
 
     def batches(self) -> Iterator[Batch]:
         """At least one batch; the last may be empty."""
@@ -37,6 +46,8 @@ class Rows:
             if text is ABSENT or (label is ABSENT and self._labelled and grid.delimiter):
                 self._check_short(number, cells, label)
             batch["text"].append(text or "")
+            if self._kept is not None:
+                self._kept.append((number, cells))
             if len(self._labels) < _MAX_REMEMBERED_LABELS:
                 self._labels.add(label)
             if self._labelled:
@@ -58,7 +69,8 @@ class Rows:
         text_name = names[text] if header and width > 1 else "\0"
         # Predictions stay aligned with a sheet's empty rows, but a blank line amid columns is no row.
         keeps_blank_lines = not self._labelled and width == 1 and grid.delimiter
-        for number, cells in grid.only({at for columns in self.columns.roles.values() for at in columns}):
+        wanted = [range(width)] if self.reads_all_columns else self.columns.roles.values()
+        for number, cells in grid.only({at for columns in wanted for at in columns}):
             is_empty = not (cells and cells[0].strip()) and not _any_filled(cells)
             if is_empty and (number < start or self._labelled or not (cells or keeps_blank_lines)):
                 passed_over["empty row"] += 1

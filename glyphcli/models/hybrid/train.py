@@ -25,6 +25,7 @@ from glyphcli.models.hybrid.teaching.lessons import lessons_of
 from glyphcli.models.hybrid.teaching.pupil import fit_pupil
 from glyphcli.models.hybrid.texts import prepare_texts
 from glyphcli.models.task import Task
+from glyphcli.models.track_record import TrackRecord
 from glyphcli.settings import HybridSettings, RunOptions
 from glyphcli.text.gibberish import gibberish_like
 from glyphcli.text.ragged import Ragged
@@ -68,7 +69,9 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     rows, scores = _blend_and_calibrate(model, task, texts.folded, list(members.values()), ready)
     if len(rows) < _FEWEST_CALIBRATING_ROWS:
         note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
-    return task.artifact("hybrid", model.meta, model.arrays, rows, scores)
+    model = task.artifact("hybrid", model.meta, model.arrays, rows, scores)
+    model.add("record", TrackRecord.of(scores, task.targets[rows], model.arrays["thresholds"], task.tree).part())
+    return model
 
 
 def _warn_of_idle_options(settings: HybridSettings, run: RunOptions, cae: Path | None) -> None:

@@ -72,6 +72,7 @@ def _grid(
     grid = Grid(
         name, kind, iter(()), header, unit, passed_over=passed_over, reread=partial(records, objects), pipe=pipe
     )
+    grid.kind = "jsonl" * (unit == "line")
     grid.sample = take_sample(records(sample, range(len(header))), len(sample))
     return grid
 

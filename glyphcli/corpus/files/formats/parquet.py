@@ -31,7 +31,13 @@ def read_parquet(name: str, parts: list[Any]) -> Grid:
         return enumerate((row for part in parts for row in _rows(name, part, header, {header[at] for at in wanted})), 1)
 
     return Grid(
-        name, "Parquet" + f", {len(parts):,} parts" * (len(parts) > 1), records(), header, "row", reread=records
+        name,
+        "Parquet" + f", {len(parts):,} parts" * (len(parts) > 1),
+        records(),
+        header,
+        "row",
+        reread=records,
+        kind="parquet",
     )
 
 

@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -29,9 +30,10 @@ def read_workbook(source: Source, known: Collection[str]) -> Grid:
     with _explained(source.name):
         _check_unpacked_size(source)
         sheets = [sheet for sheet in _load(source).worksheets if sheet.sheet_state == "visible"]
+    grid = partial(Grid, source.name, unit="row", kind="xlsx")
     grids = [
-        Grid(source.name, f"Excel workbook, sheet '{sheet.title}'", _records(source, sheet), unit="row")
-        for sheet in sheets
+        grid(f"Excel workbook, sheet '{each.title}'", _records(source, each), part=each._worksheet_path)
+        for each in sheets
     ]
     filled = [grid for grid in grids if grid.sample]
     require(filled, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")

@@ -1,0 +1,1 @@
+"""The user's own table handed back, with columns of answers added."""
