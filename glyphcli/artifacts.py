@@ -162,6 +162,8 @@ def _seekable(path: Path) -> IO[bytes]:
 def _contents(file: IO[bytes], *, verify: bool = True) -> Mapping[str, Any]:
     with zipfile.ZipFile(file) as archive:
         is_numpy = "meta.npy" in archive.namelist()
+        if not is_numpy and not any(name.endswith("data.pkl") for name in archive.namelist()):
+            raise zipfile.BadZipFile
         if not is_numpy and verify and archive.testzip():  # torch does not check the archive's checksums
             raise zipfile.BadZipFile
     file.seek(0)

@@ -144,18 +144,15 @@ class DecisionOptions(Options):
     top: int | None = option(None, "Give this many best labels, whatever the rule.", least=1)
     min_score: float = option(0.0, "Drop labels that score lower, which may leave none.", least=0, most=1)
     precision: float | None = option(None, "Answer only where answers are right this often: 0.95.", above=0, below=100)
-    per_label: bool = option(False, "Make --precision hold for each label, not just overall.")
+    per_label: bool = option(False, "Ask that --precision of each label, not just overall.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.precision or not self.per_label, "--per-label is for --precision. Give both, or neither.")
         if self.precision:
-            require(self.precision != 1, "No number of rows can promise --precision 1. Ask for less, such as 0.99.")
-            others = " or --".join(sorted(self.changed().keys() - {"precision", "per-label", "min-score"}))
+            require(
+                not 1 <= self.precision < 50, "--precision is a share under 1, such as 0.99, or 50 to 99.9 in percent."
+            )
+            others = " or --".join(sorted(self.changed().keys() - {"precision", "per-label"}))
             require(not others, f"--precision holds for the model's usual answers, so it cannot go with --{others}.")
             object.__setattr__(self, "precision", self.precision / 100 if self.precision > 1 else self.precision)
-
-    @property
-    def abstains(self) -> bool:
-        """Whether a text may go without an answer, or with only part of one."""
-        return bool(self.precision or self.min_score or self.threshold or self.backoff)

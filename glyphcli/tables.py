@@ -12,7 +12,7 @@ from glyphcli.console import printable
 
 # Without it, Excel reads UTF-8 as the local code page.
 BYTE_ORDER_MARK = "\ufeff"
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a font to a scored character CNN."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -92,6 +93,10 @@ def test_steps_pass_artifacts_through_the_work_folder_unless_o_is_given(autoenco
     glyph("render", "--chars", "ascii", "--workdir", "work")
     assert "glyphs.npz" in glyph("train-cae", "--epochs", 2, "--dim", 8, "--workdir", "work").err
     assert "Using the codes in work" in glyph("embed", CORPUS, "--workdir", "work").err
+    (embedded,) = Path("work").glob("corpus.embedded*")
+    said = glyph("train-clcnn", embedded, "--epochs", 1, "--workdir", "work").err
+    assert re.search(r"Wrote work.corpus\.clcnn\.cae-\w{4}\.epochs-1\.pt", said)
+    assert "Using the autoencoder work" in glyph("inspect", "morph", "a", "--workdir", "work", "-o", "a.png").err
     assert "built-in codes" in glyph("embed", CORPUS, "--workdir", "work", "-o", "named.npz").err
     glyph("train", CORPUS, "--fast", "--cae", autoencoder[0], "-o", "model.npz")
     assert glyph("eval", "model.npz", "--report", "json").json[0]["accuracy"] > 0.7

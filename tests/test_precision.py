@@ -14,6 +14,7 @@ from made_up import LETTERS, OWN, rows, texts_of
 
 import glyphcli
 from glyphcli import GlyphClassifier
+from glyphcli.checks.drift import check_drift
 from glyphcli.models.track_record import TrackRecord
 from glyphcli.spelling.disguises import disguised
 
@@ -136,6 +137,30 @@ def test_precisions_that_cannot_be_kept_are_refused(model, trained):
         ([ROOT / "tests/stored/1/hybrid.npz", "--precision", 0.9], "glyph train"),
     ]:
         assert cause in refused("predict", *options, stdin="雨")
+
+
+def test_none_of_the_labels_is_an_answer_only_where_it_is_sure():
+    labelled = [(label * (label == "a") + "b" * (label == "b"), text) for label, text in noisy(1000, 2)]
+    glyph("train", write_rows("corpus.tsv", labelled), "--blank-is-none", "--fast", "-o", "model.npz")
+    test = write_rows("test.tsv", FRESH[:300])
+    for option in (["--min-score", 0.9], ["--threshold", 0.5]):
+        back = glyph("predict", "model.npz", test, *option, "--keep-columns", "--format", "jsonl").rows
+        nones = [(row["predicted_score"] < 0.9, row["needs_review"]) for row in back if not row["predicted_label"]]
+        assert set(nones) == {(True, True), (False, False)}
+    lines = glyph("predict", "model.npz", test, "--precision", 0.9, "--format", "jsonl").rows
+    assert {line["answered"] for line in lines if not line["labels"]} == {True, False}
+    assert [line["answered"] for line in lines] == glyphcli.load("model.npz").is_sure(
+        texts_of(FRESH[:300]), 0.9
+    ).tolist()
+
+
+def test_rare_labels_in_small_samples_are_no_drift():
+    generator = random.Random(0)
+    labels = generator.choices(range(60), [0.92**nth for nth in range(60)], k=3000)
+    labelled = [(str(label), LETTERS[label] + text) for label, (_, text) in zip(labels, rows(3000, 0), strict=True)]
+    model = GlyphClassifier(fast=True, lookalikes=False).fit(texts_of(labelled[:2000]), labels[:2000]).model_
+    samples = (generator.sample(texts_of(labelled[2000:]), 30) for _ in range(30))
+    assert {check_drift(model, sample, "")[0].footnote for sample in samples} == {"No drift shows."}
 
 
 def test_drift_is_told_from_chance():

@@ -110,6 +110,27 @@ def test_a_workbook_comes_back_whole(trained, workbook):
     assert grown.ref == grown.autoFilter.ref == "A3:G8" and grown.column_names[3:] == NAMES
 
 
+@pytest.mark.parametrize("total", ["=COUNTA($C$4:$C$63)", "=SUBTOTAL(103,一覧[担当部署])"])
+def test_an_office_sheet_with_names_of_its_own_and_a_totals_row(total):
+    book = Workbook()
+    book.active.append(["表紙"])
+    sheet = book.create_sheet("一覧")
+    for row in [["管理表"], ["作成者：", "総務部"], ["受付番号", "お問い合わせ内容", "担当部署", "対応状況", "連番"]]:
+        sheet.append(row)
+    for nth, (label, text) in enumerate(read_rows(CORPUS)[:60]):
+        sheet.append([f"{nth:05}", text, label * (nth < 40), "済未"[nth % 2], f"=COUNTA(E$1:E{nth + 3})" * (nth < 50)])
+    sheet.append(["合計", "六十件", total])
+    book.save("in.xlsx")
+    assert "Give --label-column one of: 受付番号, お問い合わせ内容, 担当部署" in refused("train", "in.xlsx")
+    said = glyph("train", "in.xlsx", "--label-column", 3, "--fast", "--holdout", 0, "-o", "model.npz").err
+    assert "6 classes" in said and "on 40 rows" in said and "1 totals row" in said
+    assert "of the 20 without a label" in glyph("predict", "model.npz", "in.xlsx", "-o", "out.xlsx").err
+    table = values("out.xlsx", 1)
+    assert table[2][5:] == tuple(NAMES) and table[-2][5] and not any(table[-1][5:])
+    assert "Name the model first" in refused("predict", "in.xlsx", "model.npz")
+    assert "glyph check in.xlsx --model model.npz" in refused("check", "model.npz", "in.xlsx")
+
+
 def test_the_answers_sort_with_a_filter_or_the_user_is_told(trained, workbook):
     glyph("predict", trained("glyph"), SAMPLES / "tickets.xlsx", "-o", "out.xlsx")
     assert load_workbook("out.xlsx").active.auto_filter.ref == "A1:H281"
@@ -186,7 +207,7 @@ def test_cells_land_in_order_right_of_all_others_however_the_xml_is_written(rows
         assert len(element.getElementsByTagName(f"{p}v")) == kinds.count("value")
 
 
-@pytest.mark.parametrize("name, delimiter", [("in.csv", ","), ("in.tsv", "\t")])
+@pytest.mark.parametrize("name, delimiter", [("in.csv", ","), ("in.tsv", "\t"), ("in.csv", ";")])
 def test_delimited_files_keep_their_columns(trained, save, name, delimiter):
     table = [["番号", "備考", "本文"], ["007", '彼は"急ぎ",と\n言った', RAIN], ["8", "-5", UNCLEAR]]
     csv.writer(buffer := io.StringIO(), delimiter=delimiter).writerows(table)
@@ -195,6 +216,11 @@ def test_delimited_files_keep_their_columns(trained, save, name, delimiter):
     assert [row[:3] for row in back] == table and back[0][3:] == NAMES
     assert (back[1][3], back[1][6], back[2][6]) == ("weather", "FALSE", "TRUE")
     assert re.fullmatch(r"007\tweather\t[\d.]+", glyph("predict", trained("glyph"), name).out.splitlines()[0])
+
+
+def test_unquoted_tsv_stays_unquoted(trained, save):
+    out = glyph("predict", trained("glyph"), save(f'size\ttext\n5" disk\t{RAIN}\n'), "--keep-columns").out
+    assert out.split("\n")[1].startswith(f'5" disk\t{RAIN}\tweather\t') and "\r" not in out
 
 
 def test_json_lines_keep_their_values_as_typed(trained):

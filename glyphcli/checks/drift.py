@@ -1,6 +1,7 @@
 """Whether new text is still like what a model learnt from. It needs no labels."""
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from glyphcli.checks.unknown_phrases import unknown_phrases
 from glyphcli.corpus.copies import fingerprints
@@ -13,16 +14,20 @@ from glyphcli.text.ragged import sample_rows
 
 _MOST_ROWS, _MOST_CHARACTERS, _MOST_SCORES = 20_000, 2_000_000, 10_000_000
 _FEWEST_ROWS, _SHOWN = 20, 10
-# A difference counts if it is so many standard errors, which chance seldom reaches even among many labels,
-_ERRORS = 3.5
-# and so large a share. The reader changes up to one clean row in a hundred.
-_LEAST_SHARE, _CLEAN_SHARE = 0.03, 0.01
+# A difference counts if it is so large a share, and so many standard errors.
+_LEAST_SHARE, _ERRORS = 0.03, 3.5
+# A label's must be larger, since a rare label is given less often by a fold's model; and chance must show one as
+# large, for any of the labels, no more often than this.
+_LEAST_MOVE, _CHANCE = 0.05, 0.002
+# The reader changes up to this share of clean rows, for every so many characters that they have.
+_CLEAN_SHARE, _CLEAN_LENGTH = 0.01, 256
 
 
 def check_drift(model: Model, texts: list[str], name: str) -> list[Table]:
     record = TrackRecord.stored_in(model.artifact, "--model")
     require(
-        len(record) >= _FEWEST_ROWS, f"The model has only {len(record)} validation rows to compare with. Label more."
+        len(record) >= _FEWEST_ROWS,
+        f"The model has only {len(record)} validation rows to compare with. Label more rows for each label.",
     )
     texts, left_out = _fresh_sample(model, texts)
     require(len(texts) >= _FEWEST_ROWS, f"{name} has only {len(texts)} new texts, too few to tell drift from chance.")
@@ -33,10 +38,10 @@ def check_drift(model: Model, texts: list[str], name: str) -> list[Table]:
     phrases = unknown_phrases(model, list(map(with_edits, texts, edits)), _SHOWN)
     mix, moved = _label_mix(model, record.labels, best)
 
-    is_less_sure = _differs(record.confidences, confidences) and confidences.mean() < record.confidences.mean()
-    excess, chance = disguised.mean() - _CLEAN_SHARE, _ERRORS * np.sqrt(_CLEAN_SHARE / len(texts))
+    clean_share = np.mean([1 - (1 - _CLEAN_SHARE) ** max(len(text) / _CLEAN_LENGTH, 1) for text in texts])
+    excess, chance = disguised.mean() - clean_share, _ERRORS * np.sqrt(clean_share / len(texts))
     signs = {
-        "the model is less sure": is_less_sure,
+        "the model is less sure": _has_fallen(record.confidences, confidences),
         "the mix of labels has moved": moved,
         "some rows are disguised or spelt another way": excess > max(_LEAST_SHARE, chance),
         "it has frequent phrases that the model does not know": bool(phrases),
@@ -86,14 +91,22 @@ def _label_mix(model: Model, before: np.ndarray, now: np.ndarray) -> tuple[Table
     """Both sides count the model's best label, so its own leanings cancel."""
     old, new = (np.bincount(side, minlength=len(model.classes_)) / len(side) for side in (before, now))
     labels = np.argsort(-np.abs(new - old), kind="stable")[:_SHOWN].tolist()
-    moved = [_differs(before == label, now == label) for label in labels]
+    moved = [
+        abs(new[label] - old[label]) > _LEAST_MOVE and _chance(before == label, now == label) * len(old) < _CHANCE
+        for label in labels
+    ]
     rows = [
-        [model.classes_[label], percent(old[label]), percent(new[label]), "moved" * has_moved]
+        [model.classes_[label], percent(old[label]), percent(new[label]), "moved" if has_moved else ""]
         for label, has_moved in zip(labels, moved, strict=True)
     ]
     return Table("Best labels, in percent, by how far they moved", ["label", "training", "new", ""], rows), any(moved)
 
 
-def _differs(before: np.ndarray, now: np.ndarray) -> bool:
+def _chance(before: np.ndarray, now: np.ndarray) -> float:
+    """Fisher's test, since one or two rows of a rare label would fool a normal one."""
+    return fisher_exact([[side.sum(), (~side).sum()] for side in (before, now)]).pvalue
+
+
+def _has_fallen(before: np.ndarray, now: np.ndarray) -> bool:
     error = np.concatenate([before, now]).std() * np.sqrt(1 / len(before) + 1 / len(now))
-    return bool(abs(now.mean() - before.mean()) > max(_LEAST_SHARE, _ERRORS * error))
+    return bool(before.mean() - now.mean() > max(_LEAST_SHARE, _ERRORS * error))

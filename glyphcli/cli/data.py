@@ -27,13 +27,17 @@ def check(
 
     Example: glyph check corpus.tsv test.tsv
     """
+    from glyphcli.artifacts import read_header
     from glyphcli.checks.report import check_corpus
     from glyphcli.corpus.files.loading import read_corpus, read_texts
+    from glyphcli.kinds import MODEL_KINDS
 
     form = form_of(None, output, "table", "markdown")
     check_output(output, [corpus, test, model])
     require(not (model and test), "--model checks one file of new text. Leave the second out.")
     require(model or as_corpus is None, "--corpus and --no-corpus are for --model. Leave them out.")
+    is_model = corpus.suffix in (".npz", ".pt") and (read_header(corpus) or {}).get("kind") in MODEL_KINDS
+    require(not is_model, f"{corpus} is a model. To look for drift: glyph check {test or 'NEW'} --model {corpus}")
     if model:
         from glyphcli.checks.drift import check_drift
         from glyphcli.models.loading import load

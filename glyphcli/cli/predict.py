@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, form_of
-from glyphcli.console import printable_lines
+from glyphcli.console import note, printable_lines
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
 from glyphcli.outputs.guards import Sort, check_output
@@ -57,6 +57,8 @@ def predict(
 
         chunks = handed_back(job, file, output, as_corpus=corpus)
         _write((printable_lines(str(chunk)) for chunk in chunks) if _is_terminal(output) else chunks, output)
+        if output and str(output) != "-":
+            note(f"Wrote {output}")
     else:
         _write(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
 

@@ -17,7 +17,7 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError, require
 from glyphcli.evaluation import metrics
 from glyphcli.models.base import Model
-from glyphcli.models.decision import Decision
+from glyphcli.models.decision import Decision, abstains
 from glyphcli.models.loading import load
 from glyphcli.models.neglect import Neglected, neglected, note_neglected
 from glyphcli.models.overlap import trained_rows
@@ -42,6 +42,10 @@ class Evaluation:
     @property
     def rows_name(self) -> str:
         return f"{self.data_name} + {self.disguise}" if self.disguise else self.data_name
+
+    @property
+    def abstains(self) -> bool:
+        return abstains(self.model.tree, self.options)
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -84,7 +88,7 @@ class Evaluation:
     @cached_property
     def neglected(self) -> list[Neglected]:
         """An abstention is no neglect, so with any there is no telling."""
-        if self.options.abstains:
+        if self.abstains:
             return []
         rows = {each.label: each.support for each in self.scores.classes}
         found = {each.label: round(each.recall * each.support) for each in self.scores.classes}

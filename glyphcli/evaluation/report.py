@@ -10,6 +10,9 @@ from glyphcli.evaluation.metrics import Answers
 from glyphcli.models.track_record import wilson_interval
 from glyphcli.tables import Table, as_spreadsheet, percent
 
+# On fewer, the share right is several points off by chance.
+_TELLING_ROWS = 300
+
 
 def as_json(results: Sequence[Evaluation]) -> str:
     objects = []
@@ -39,7 +42,7 @@ def as_csv(results: Sequence[Evaluation]) -> str:
 
 
 def as_tables(results: Sequence[Evaluation], *, per_class: bool = True) -> list[Table]:
-    tables = [answer_table(results)] if results[0].options.abstains else []
+    tables = [answer_table(results)] if any(result.abstains for result in results) else []
     tables, results = [*tables, summary_table(clean(results)), *stress_tables(results)], clean(results)
     if any(result.scores.levels for result in results):
         tables.append(level_table(results))
@@ -92,7 +95,7 @@ def summary_table(results: Sequence[Evaluation]) -> Table:
     multi_label = any(result.model.tree.multi_label for result in results)
     header = ["model", "data", "rows", "accuracy", "95% interval", "micro-F1", "macro-F1"]
     footnotes = ["Accuracy counts a row only if all its labels are right."] * multi_label
-    footnotes += ["Here a row without an answer counts as wrong."] * results[0].options.abstains
+    footnotes += ["Here a row without an answer counts as wrong."] * any(result.abstains for result in results)
     return Table("Scores, in percent", header, rows, 2, " ".join(footnotes + overlaps(results)))
 
 
@@ -105,7 +108,9 @@ def answer_table(results: Sequence[Evaluation]) -> Table:
             right = [percent(answers.share_right), "–".join(map(percent, answers.interval)), _weakest(answers)]
         rows.append([result.model_name, result.rows_name, f"{len(result.corpus):,}", percent(answers.share), *right])
     header = ["model", "data", "rows", "answered", "right of those", "95% interval", "weakest label"]
-    return Table("Answers, in percent", header, rows, 2)
+    is_rough = any(result.options.precision and len(result.corpus) < _TELLING_ROWS for result in results)
+    footnote = "So few rows tell little: the validation rows that set the bar are the better guide." * is_rough
+    return Table("Answers, in percent", header, rows, 2, footnote)
 
 
 def _weakest(answers: Answers) -> str:

@@ -100,6 +100,12 @@ class Model(ABC):
         pairs = zip(decisions, self.are_sure(texts, scores, options).tolist(), strict=True)
         return [decision if is_sure else [] for decision, is_sure in pairs]
 
+    def is_sure(self, texts: Iterable[str], precision: float, *, per_label: bool = False) -> np.ndarray:
+        """True for the texts among which `predict` is right that often."""
+        texts, options = as_texts(texts), DecisionOptions(precision=precision, per_label=per_label)
+        self.announce(options)
+        return self.are_sure(texts, self.predict_proba(texts), options)
+
     def confidences(self, scores: np.ndarray) -> np.ndarray:
         return confidences(scores, self.artifact.arrays["thresholds"], self.tree)
 

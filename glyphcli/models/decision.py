@@ -56,6 +56,12 @@ def is_threshold_a_floor(tree: LabelTree, options: DecisionOptions) -> bool:
     return bool(options.top) or not (tree.multi_label or (tree.separator and options.backoff))
 
 
+def abstains(tree: LabelTree, options: DecisionOptions) -> bool:
+    """Whether a text may go without an answer, or with only part of one."""
+    is_floor = options.threshold and is_threshold_a_floor(tree, options)
+    return bool(options.precision or options.min_score or is_floor or (options.backoff and tree.separator))
+
+
 def warn_of_idle_options(tree: LabelTree, options: DecisionOptions) -> None:
     if options.top:
         options.warn_of_idle(["rule", "backoff"], "--top gives the best paths")

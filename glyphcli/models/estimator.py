@@ -108,9 +108,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
     def is_sure(self, X: Iterable[str], precision: float, *, per_label: bool = False) -> np.ndarray:
         """True for the texts among which `predict` is right that often."""
         check_is_fitted(self)
-        texts, options = as_texts(X), DecisionOptions(precision=precision, per_label=per_label)
-        self.model_.announce(options)
-        return self.model_.are_sure(texts, self.model_.predict_proba(texts), options)
+        return self.model_.is_sure(X, precision, per_label=per_label)
 
     def read(self, X: Iterable[str]) -> list[str]:
         """Each text as it was probably meant."""

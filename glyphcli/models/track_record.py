@@ -12,8 +12,10 @@ from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.errors import require
 from glyphcli.models.decision import choose, row_maxima
 
-# A precision is promised only on enough rows for so many mistakes to have shown: 60 rows at 95%, and 20 of one label.
-_MISTAKES, _MISTAKES_A_LABEL = 3, 1
+# A precision is promised only on enough rows for so many mistakes to have shown: 60 rows at 95%.
+_MISTAKES = 3
+# A label has few rows, and some label's will look good by luck, so it must be so many standard errors clear.
+_LABEL_MARGIN = 1.0
 # A precision that may fall short by more than this gets a warning.
 _ROUGH = 0.03
 _NEVER, _NAMED = 2.0, 5
@@ -63,22 +65,23 @@ class TrackRecord:
 
     def bars(self, precision: float, classes: int, *, per_label: bool) -> np.ndarray:
         """For each class, the confidence that an answer needs if that class is its best."""
-        bars = np.full(classes, self._bar(precision, _MISTAKES))
+        bars = np.full(classes, self._bar(precision))
         for label in range(classes) if per_label else ():
             own = TrackRecord(*(column[self.labels == label] for column in vars(self).values()))
-            bars[label] = max(bars[label], own._bar(precision, _MISTAKES_A_LABEL))
+            bars[label] = max(bars[label], own._label_bar(precision))
         return bars
 
     def announce(self, precision: float, bars: np.ndarray, classes: tuple[str, ...]) -> None:
         """Say what to expect of these `bars`, and what they cannot promise."""
-        asked, fewest = f"{100 * precision:g}%", _fewest_rows(precision, _MISTAKES)
-        if self._bar(precision, _MISTAKES) == _NEVER:
+        asked, fewest = f"{100 * precision:g}%", _fewest_rows(precision)
+        if self._bar(precision) == _NEVER:
             if len(self) < fewest:
                 cause = f"that takes at least {fewest:,} validation rows, and the model has {len(self):,}"
             else:
                 share = self.shares_right()[fewest - 1]
                 cause = f"even the surest {fewest:,} of {len(self):,} validation rows were only {share:.1%} right"
-            warn(f"Too few sure rows to promise {asked}, so none is answered: {cause}. Label more, or ask for less.")
+            fix = "Label more rows for each label, or ask for less"
+            warn(f"Too few sure rows to promise {asked}, so none is answered: {cause}. {fix}.")
             return
         if len(right := self.right[self.confidences >= bars[self.labels]]):
             share, least = len(right) / len(self), wilson_interval(right.sum(), len(right))[0]
@@ -95,11 +98,19 @@ class TrackRecord:
             more = f" and {len(never) - _NAMED:,} more" * (len(never) > _NAMED)
             warn(f"Too few sure rows to promise {asked} for {named}{more}, so no answer has such a label.")
 
-    def _bar(self, precision: float, mistakes: int) -> float:
+    def _bar(self, precision: float) -> float:
+        is_enough = np.arange(1, len(self) + 1) >= _fewest_rows(precision)
+        return self._lowest(is_enough & (self.shares_right() >= precision))
+
+    def _label_bar(self, precision: float) -> float:
+        counts = enumerate(np.cumsum(self.right).tolist(), 1)
+        return self._lowest(
+            np.array([wilson_interval(right, rows, _LABEL_MARGIN)[0] for rows, right in counts]) >= precision
+        )
+
+    def _lowest(self, is_good_cut: np.ndarray) -> float:
         """Rows of equal confidence are answered together or not at all."""
-        is_cut = np.diff(self.confidences, append=-1) < 0
-        is_enough = np.arange(1, len(self) + 1) >= _fewest_rows(precision, mistakes)
-        cuts = np.flatnonzero(is_cut & is_enough & (self.shares_right() >= precision))
+        cuts = np.flatnonzero(is_good_cut & (np.diff(self.confidences, append=-1) < 0))
         return float(self.confidences[cuts[-1]]) if len(cuts) else _NEVER
 
 
@@ -110,5 +121,5 @@ def wilson_interval(right: int, rows: int, z: float = 1.96) -> tuple[float, floa
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def _fewest_rows(precision: float, mistakes: int) -> int:
-    return math.ceil(round(mistakes / (1 - precision), 6))
+def _fewest_rows(precision: float) -> int:
+    return math.ceil(round(_MISTAKES / (1 - precision), 6))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,8 @@ class Job:
                 header = False
             for texts, scores in self.scored(batch["text"]):
                 decisions = self.model.decide_from(texts, scores, self.decision)
-                yield self._formatted(decisions, ids and ids[done : done + len(texts)])
+                are_sure = self.model.are_sure(texts, scores, self.decision) if self.decision.precision else None
+                yield self._formatted(decisions, ids and ids[done : done + len(texts)], are_sure)
                 done += len(texts)
 
     def scored(self, texts: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
@@ -47,13 +49,15 @@ class Job:
     def joined(self) -> Callable[[list[str]], str]:
         return (self.model.precedent.options.label_separator or "|").join
 
-    def _formatted(self, decisions: list[Decision], ids: list[str] | None) -> str:
+    def _formatted(self, decisions: list[Decision], ids: list[str] | None, are_sure: np.ndarray | None) -> str:
         if self.format == "jsonl":
             quoted = cache(_json_string)
             starts = (f'{{"id": {_json_string(each)}, ' for each in ids) if ids else ["{"] * len(decisions)
             labels = (", ".join([quoted(label) for label, _ in row]) for row in decisions)
             scores = (", ".join([f"{score:.6f}" for _, score in row]) for row in decisions)
-            return "".join(map('{}"labels": [{}], "scores": [{}]}}\n'.format, starts, labels, scores))
+            # No labels may also be a sure "none of them".
+            ends = repeat("") if are_sure is None else np.where(are_sure, ', "answered": true', ', "answered": false')
+            return "".join(map('{}"labels": [{}], "scores": [{}]{}}}\n'.format, starts, labels, scores, ends))
         safe, join = cache(printable), self.joined
         labels = (join([safe(label) for label, _ in row]) for row in decisions)
         scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from statistics import median
 from typing import NamedTuple
 
-from glyphcli.corpus.files.contents import by_column, is_yes_or_no, likeliest_label, size
+from glyphcli.corpus.files.contents import by_column, has_few_values, is_yes_or_no, likeliest_label, size
 from glyphcli.corpus.files.grid import WHAT_A_CORPUS_IS, Grid, Record
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
@@ -23,6 +23,10 @@ _NAMES = {
 }
 CUSTOMARY = {role: names.split() for role, names in _NAMES.items()}
 _MAX_TITLE_ROWS = 50
+# A header with no known name needs so many columns and rows to be told by its looks.
+_FEWEST_EVIDENT, _LONGEST_NAME = 3, 30
+# A number, a date, or a code such as T-0012.
+_FIGURE = re.compile(r"(?:[A-Z]{1,4}-?(?=\d{3}))?-?\d[\d\s.,:/T+%年月日-]*")
 
 
 class Header(NamedTuple):
@@ -49,7 +53,7 @@ def find_header(grid: Grid, wanted: bool | None, known: Collection[str]) -> Head
         return Header(0, 1, [name.strip() for name in grid.header])
     rows = [(number, cells) for number, cells in grid.sample if _filled(cells)]
     require(rows, f"{grid.name} is empty. {WHAT_A_CORPUS_IS}")
-    if wanted is False or not (header := named_header(rows, known)):
+    if wanted is False or not (header := named_header(rows, known) or evident_header(rows)):
         header = (rows := _without_titles(rows))[0]
         if not (_is_unnamed_header([cells for _, cells in rows]) if wanted is None else wanted):
             width = _usual_width(rows)
@@ -81,6 +85,23 @@ def named_header(sample: list[Record], known: Collection[str]) -> Record | None:
                 return number, cells
         below_data |= _filled(cells) >= width
     return None
+
+
+def evident_header(sample: list[Record]) -> Record | None:
+    """The first full row of a wide table, if its cells are short words, and unlike the cells below them."""
+    width = _usual_width(sample)
+    at = next((at for at, (_, cells) in enumerate(sample[:_MAX_TITLE_ROWS]) if 2 * _filled(cells) > width), 0)
+    if width < _FEWEST_EVIDENT or len(below := [cells for _, cells in sample[at + 1 :]]) < _FEWEST_EVIDENT:
+        return None
+    names = [cell.strip() for cell in sample[at][1][:500]]
+    if any(len(name) > _LONGEST_NAME or _FIGURE.fullmatch(name) for name in names):
+        return None
+    columns = [(name, [*filter(None, cells)]) for name, cells in zip(names, by_column(below, len(names)), strict=True)]
+    over_figures = sum(
+        sum(map(bool, map(_FIGURE.fullmatch, cells))) > 0.9 * len(below) for name, cells in columns if name
+    )
+    over_choices = sum(has_few_values(cells) and name not in cells for name, cells in columns if name)
+    return sample[at] if over_figures + over_choices > 1 else None
 
 
 def _without_titles(rows: list[Record]) -> list[Record]:

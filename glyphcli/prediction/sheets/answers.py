@@ -1,5 +1,6 @@
 """The columns that are added, and their values for each row."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from glyphcli.console import note
 from glyphcli.corpus.files.rows import Rows
+from glyphcli.models.decision import abstains
 from glyphcli.models.verdicts import verdicts_of
 from glyphcli.prediction.rows import Job
 
@@ -39,15 +41,19 @@ def unused_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
 
 def answered_rows(job: Job, rows: Rows) -> Iterator[Answered]:
     """An empty row gets an empty answer."""
-    total = unsure = 0
+    # By whether the row has a label already, and whether it needs review.
+    counts, labels = Counter[tuple[bool, bool | None]](), rows.columns.roles.get("label", [])
     for records, texts in rows.whole_batches():
         answers = (answer for some, scores in job.scored(texts) for answer in _answers(job, some, scores))
         for (number, cells), answer in zip(records, answers, strict=True):
             is_empty = answer.label is None and not any(map(str.strip, cells))
-            total, unsure = total + (not is_empty), unsure + bool(answer.needs_review and not is_empty)
+            counts[any(cells[at].strip() for at in labels), answer.needs_review] += not is_empty
             yield number, cells, Answer() if is_empty else answer
+    said = f"{counts[True, True] + counts[False, True]:,} of {counts.total():,} rows need review"
+    if 0 < (blank := counts[False, True] + counts[False, False]) < counts.total():
+        said += f" ({counts[False, True]:,} of the {blank:,} without a label)"
     why = f", for a score under {_USUAL_BAR}. --precision 0.95 goes by how often answers are right"
-    note(f"{unsure:,} of {total:,} rows need review{why * (not job.decision.abstains)}.")
+    note(f"{said}{why * (not abstains(job.model.tree, job.decision))}.")
 
 
 def _answers(job: Job, texts: list[str], scores: np.ndarray) -> Iterator[Answer]:
@@ -63,5 +69,5 @@ def _answers(job: Job, texts: list[str], scores: np.ndarray) -> Iterator[Answer]
             yield Answer(needs_review=True)
             continue
         score = sureness[row] if model.tree.multi_label or not suggestion else suggestion[0][1]
-        is_sure = verdicts.answered[row] if job.decision.abstains else score >= _USUAL_BAR
+        is_sure = verdicts.answered[row] if abstains(model.tree, job.decision) else score >= _USUAL_BAR
         yield Answer(job.joined([label for label, _ in suggestion]), round(score, 4), runners_up[row], not is_sure)

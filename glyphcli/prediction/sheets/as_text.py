@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from glyphcli.console import note
+from glyphcli.corpus.files.grid import Grid
 from glyphcli.prediction.sheets.answers import Answer, Answered
 from glyphcli.tables import BYTE_ORDER_MARK, inert
 
@@ -16,15 +17,21 @@ T = TypeVar("T")
 _ROWS_AT_ONCE = 2_000
 
 
-def delimited(header: list[str] | None, answers: Iterable[Answered], form: str) -> Iterator[str]:
-    """Cells are quoted as Excel quotes them."""
+def delimited(header: list[str] | None, answers: Iterable[Answered], form: str, source: Grid) -> Iterator[str]:
+    """Cells are quoted as Excel quotes them, but for TSV whose `source` had no quoting. Semicolons stay semicolons."""
     rows = chain([header] if header else [], ([*cells, *map(_spelt, answer)] for _, cells, answer in answers))
-    guarded = 0
+    delimiter, guarded = "\t" if form == "tsv" else ";" if source.delimiter == ";" else ",", 0
+    is_bare = form == "tsv" and source.format.endswith("unquoted")
     yield BYTE_ORDER_MARK * (form == "csv")
     for some in _in_chunks(rows):
         buffer, safe = io.StringIO(), [list(map(inert, row)) for row in some] if form == "csv" else some
         guarded += sum(map(str.__ne__, chain(*some), chain(*safe)))
-        csv.writer(buffer, "excel" if form == "csv" else "excel-tab").writerows(safe)
+        writer = csv.writer(buffer, delimiter=delimiter)
+        for row in safe:
+            if is_bare and not any("\t" in cell or "\n" in cell for cell in row):
+                buffer.write("\t".join(row) + "\n")
+            else:
+                writer.writerow(row)
         yield buffer.getvalue()
     if guarded:
         note(f"Cells that a spreadsheet would run as a formula now begin with an apostrophe: {guarded:,}.")

@@ -16,6 +16,8 @@ def handed_back(job: Job, path: Path, output: Path | None, *, as_corpus: bool | 
         rows, source = opened.whole_rows(as_corpus), opened.source
         grid, columns = rows.grid, rows.columns
         names, answers = unused_names(NAMES, columns.names), answered_rows(job, rows)
+        if names != list(NAMES):
+            note(f"{grid.name} has answers already. They stay, and the new columns are {', '.join(names)}.")
         if not columns.has_names and job.format != "jsonl":
             note(f"{grid.name} has no header. The new columns are {', '.join(names)}.")
         if job.format == grid.kind == "xlsx":
@@ -47,5 +49,5 @@ def handed_back(job: Job, path: Path, output: Path | None, *, as_corpus: bool | 
             elif job.format == "jsonl":
                 yield from as_text.json_lines(unused_names(columns.named(range(len(columns.names)))) + names, answers)
             else:
-                yield from as_text.delimited(header, answers, job.format)
+                yield from as_text.delimited(header, answers, job.format, grid)
         opened.layout(rows)

@@ -37,7 +37,7 @@ class Sheet:
         self.xml = _widened(self.xml, "dimension", last)
         self._set_widths(used + 1, last)
         # Sorting moves only the columns of a filter or a table, and would part the others from their rows.
-        is_apart = False
+        is_apart = f"<{self._prefix}autoFilter" in self.xml and not _ranges(self.xml, "autoFilter")
         for _, top, right, _ in _ranges(self.xml, "autoFilter"):
             if (top, right) == (header, used):
                 self.xml = _widened(self.xml, "autoFilter", last)
@@ -53,6 +53,7 @@ class Sheet:
     def _last_used_column(self, top: int) -> int:
         ranges = [
             *_ranges(self.xml, "mergeCell"),
+            *_ranges(self.xml, "f"),
             *(each for xml in self.tables.values() for each in _ranges(xml, "table")),
         ]
         last = max((right for _, _, right, bottom in ranges if bottom >= top), default=0)

@@ -3,15 +3,14 @@
 import re
 import warnings
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from glyphcli.corpus.files.grid import WHAT_A_CORPUS_IS, Grid, Record, as_cell
-from glyphcli.corpus.files.header import named_header
+from glyphcli.corpus.files.header import evident_header, named_header
 from glyphcli.corpus.files.source import Source, check_size
 from glyphcli.errors import GlyphError, require
 
@@ -23,6 +22,8 @@ _ZERO_PADDED = re.compile("00+")
 # What openpyxl lacks: Excel's built-in date formats for East Asia, its escapes, and merged cells in a streamed sheet.
 _CJK_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
 _ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+_COLUMN = r"(?P<column>[A-Z]+)\d+:(?P=column)(?P<last>\d+)|\w*\[[^@#\]]+\]"
+_TOTAL = re.compile(rf"=(?:SUM|COUNTA?|AVERAGE|SUBTOTAL)\((?:\d+, ?)?(?:{_COLUMN})\)")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
 
@@ -30,16 +31,24 @@ def read_workbook(source: Source, known: Collection[str]) -> Grid:
     with _explained(source.name):
         _check_unpacked_size(source)
         sheets = [sheet for sheet in _load(source).worksheets if sheet.sheet_state == "visible"]
-    grid = partial(Grid, source.name, unit="row", kind="xlsx")
-    grids = [
-        grid(f"Excel workbook, sheet '{each.title}'", _records(source, each), part=each._worksheet_path)
-        for each in sheets
-    ]
+    grids = [_grid(source, sheet) for sheet in sheets]
     filled = [grid for grid in grids if grid.sample]
     require(filled, f"{source.name} is empty. {WHAT_A_CORPUS_IS}")
-    chosen = next((grid for grid in filled if named_header(grid.sample, known)), filled[0])
+    headed = chain(
+        (grid for grid in filled if named_header(grid.sample, known)),
+        (grid for grid in filled if evident_header(grid.sample)),
+    )
+    chosen = next(headed, filled[0])
     chosen.passed_over["other sheet"] = len(filled) - 1
     return chosen
+
+
+def _grid(source: Source, sheet: Any) -> Grid:
+    passed_over, title = Counter[str](), f"Excel workbook, sheet '{sheet.title}'"
+    records = _with_empty_rows(_without_totals(_filled_rows(source, sheet), passed_over))
+    return Grid(
+        source.name, title, records, unit="row", passed_over=passed_over, kind="xlsx", part=sheet._worksheet_path
+    )
 
 
 def _check_unpacked_size(source: Source) -> None:
@@ -57,6 +66,8 @@ def _check_unpacked_size(source: Source) -> None:
 def _load(source: Source, *, results: bool = False) -> Any:
     from openpyxl import load_workbook
 
+    # Said while rows are read, of what saving would lose.
+    warnings.filterwarnings("ignore", ".* extension is not supported", module="openpyxl")
     with warnings.catch_warnings(action="ignore"):
         return load_workbook(source.file, read_only=True, data_only=results)
 
@@ -67,12 +78,15 @@ def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     return enumerate(islice(sheet.iter_rows(), _EXCEL_ROWS), 1)
 
 
-def _records(source: Source, sheet: Any) -> Iterator[Record]:
-    results, last_filled = None, 0
+def _filled_rows(source: Source, sheet: Any) -> Iterator[tuple[Record, bool]]:
+    """Each with whether it sums up a column above it."""
+    results = None
     with _explained(source.name):
         merged, covering = _merged(sheet), dict[int, tuple[int, str]]()
         for number, row in _rows(sheet):
-            if any(cell.data_type == "f" for cell in row):
+            sums_up = False
+            if formulas := [cell for cell in row if cell.data_type == "f"]:
+                sums_up = any(map(_sums_up, formulas))
                 # A formula with no saved result is a text that began with "=".
                 results = results or _rows(_load(source, results=True)[sheet.title])
                 saved = next(cells for at, cells in results if at == number)
@@ -81,15 +95,39 @@ def _records(source: Source, sheet: Any) -> Iterator[Record]:
                     for typed, result in zip(row, saved, strict=True)
                 ]
             cells = [_shown(cell) for cell in row]
-            # Formatted but empty rows below the last filled one are no part of the table.
             if any(cells):
                 covering |= {at: (last, "".join(cells[at : at + 1])) for at, last in merged.get(number, ())}
                 for at, (last, cell) in covering.items():
                     if number <= last:
                         cells[at : at + 1] = [*[""] * (at - len(cells)), cell]
-                yield from ((empty, [""]) for empty in range(last_filled + 1, number))
-                yield number, cells
-                last_filled = number
+                yield (number, cells), sums_up
+
+
+def _sums_up(cell: Any) -> bool:
+    found = _TOTAL.fullmatch(str(cell.value).replace("$", ""))
+    if not found or not found["column"]:
+        return bool(found)
+    return found["column"] == cell.column_letter and int(found["last"]) < cell.row
+
+
+def _without_totals(rows: Iterator[tuple[Record, bool]], passed_over: Counter[str]) -> Iterator[Record]:
+    """Where a neighbouring row sums up too, that is a running count, and the rows are data."""
+    before = False
+    for (record, sums_up), (_, after) in pairwise(chain(rows, [((0, []), False)])):
+        if sums_up and not (before or after):
+            passed_over["totals row"] += 1
+        else:
+            yield record
+        before = sums_up
+
+
+def _with_empty_rows(records: Iterator[Record]) -> Iterator[Record]:
+    """Formatted but empty rows below the last filled one are no part of the table."""
+    last = 0
+    for number, cells in records:
+        yield from ((empty, [""]) for empty in range(last + 1, number))
+        yield number, cells
+        last = number
 
 
 def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
