@@ -134,6 +134,7 @@ def test_an_office_sheet_with_names_of_its_own_and_a_totals_row(total):
 def test_the_answers_sort_with_a_filter_or_the_user_is_told(trained, workbook):
     glyph("predict", trained("glyph"), SAMPLES / "tickets.xlsx", "-o", "out.xlsx")
     assert load_workbook("out.xlsx").active.auto_filter.ref == "A1:H281"
+    assert b"!$A$1:$H$281<" in parts("out.xlsx")["xl/workbook.xml"]
     book = load_workbook(workbook)
     book["受付"]["F5"] = "メモ"
     book.save(workbook)

@@ -42,9 +42,9 @@ class Grid:
     reread: Callable[[set[int]], Iterator[Record]] | None = None
     # A pipe that is answered as it goes, so that nothing may wait for more than has arrived.
     pipe: Source | None = None
-    # To hand the file back as it is: `xlsx`, `jsonl`, `parquet` or `lines`; and a sheet's name in its archive.
+    # To hand the file back as it is: `xlsx`, `jsonl`, `parquet` or `lines`; and a sheet's title and file.
     kind: str = ""
-    part: str = ""
+    sheet: tuple[str, str] = ("", "")
     # The first records, which `records` still yields.
     sample: list[Record] = field(init=False)
 

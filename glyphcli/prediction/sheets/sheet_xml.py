@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from html import unescape
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
-from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
+from openpyxl.utils import column_index_from_string, get_column_letter, quote_sheetname, range_boundaries
 from openpyxl.xml.constants import MAX_COLUMN
 
 from glyphcli.console import warn
@@ -20,12 +21,25 @@ def escaped(text: str) -> str:
     return _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
+def with_filter_name(workbook: str, title: str, last: str) -> str:
+    """A filter's range is also a hidden name, and LibreOffice goes by that."""
+
+    def widened(name: re.Match[str]) -> str:
+        sheet = unescape(name["content"] or "").rpartition("!")[0]
+        is_own = _attribute(name, "name") == "_xlnm._FilterDatabase" and sheet in (title, quote_sheetname(title))
+        return re.sub(r":\$[A-Z]+(?=\$\d+<)", f":${last}", name[0]) if is_own else name[0]
+
+    return _element("definedName").sub(widened, workbook)
+
+
 class Sheet:
     """`tables` are the XML of the sheet's tables, by their names in the archive."""
 
     def __init__(self, xml: str, tables: dict[str, str]) -> None:
         self.xml, self.tables, self._prefix = xml, tables, _prefix_of(xml, "sheetData")
         self._row, self._cell = _element("row"), _element("c")
+        # The last column of its filter, once that has been widened.
+        self.filter_end = ""
 
     def add_columns(self, added: Mapping[int, Sequence[Any]], name: str) -> None:
         """They go right of all that is in use from the header down."""
@@ -40,7 +54,7 @@ class Sheet:
         is_apart = f"<{self._prefix}autoFilter" in self.xml and not _ranges(self.xml, "autoFilter")
         for _, top, right, _ in _ranges(self.xml, "autoFilter"):
             if (top, right) == (header, used):
-                self.xml = _widened(self.xml, "autoFilter", last)
+                self.xml, self.filter_end = _widened(self.xml, "autoFilter", last), get_column_letter(last)
             is_apart |= (top, right) != (header, used)
         for part, table in self.tables.items():
             ((_, top, right, _),) = _ranges(table, "table")

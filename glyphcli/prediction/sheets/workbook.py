@@ -1,6 +1,6 @@
 """An Excel workbook with its answers.
 
-Only the one sheet and its table are edited, and every other part is copied as it is. Saving through openpyxl would
+Only the one sheet, its table and its filter are edited, and every other part is copied as it is. Saving through openpyxl would
 drop charts, pictures and the results of formulas.
 """
 
@@ -14,27 +14,30 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.packaging.relationship import get_dependents, get_rels_path
-from openpyxl.xml.constants import MAX_ROW, XLSM
+from openpyxl.xml.constants import ARC_WORKBOOK, MAX_ROW, XLSM
 
 from glyphcli.console import warn
 from glyphcli.corpus.files.grid import Grid
 from glyphcli.errors import require
 from glyphcli.outputs.guards import WORKBOOK_MARK
 from glyphcli.prediction.sheets.answers import Answered
-from glyphcli.prediction.sheets.sheet_xml import Sheet, escaped
+from glyphcli.prediction.sheets.sheet_xml import Sheet, escaped, with_filter_name
 
 _LONGEST_CELL = 32_767
 
 
 def with_columns(file: IO[bytes], grid: Grid, output: Path, added: Mapping[int, Sequence[Any]]) -> bytes:
     """`added` has each row's values by its number. The first are the header's, which is row 0 if there is none."""
+    title, part = grid.sheet
     with ZipFile(file) as old, ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED) as new:
         _check_name(output, has_macros=XLSM.encode() in old.read("[Content_Types].xml"))
         if any(name.startswith("_xmlsignatures/") for name in old.namelist()):
             warn(f"The digital signature of {grid.name} does not hold for {output}.")
-        sheet = Sheet(old.read(grid.part).decode(), {name: old.read(name).decode() for name in _tables(old, grid.part)})
+        sheet = Sheet(old.read(part).decode(), {name: old.read(name).decode() for name in _tables(old, part)})
         sheet.add_columns(added, grid.name)
-        edited = sheet.tables | {grid.part: sheet.xml}
+        edited = sheet.tables | {part: sheet.xml}
+        if sheet.filter_end and ARC_WORKBOOK in old.namelist():
+            edited[ARC_WORKBOOK] = with_filter_name(old.read(ARC_WORKBOOK).decode(), title, sheet.filter_end)
         for name in dict.fromkeys(old.namelist()):
             if name in edited:
                 new.writestr(name, edited[name])

@@ -45,10 +45,9 @@ def read_workbook(source: Source, known: Collection[str]) -> Grid:
 
 def _grid(source: Source, sheet: Any) -> Grid:
     passed_over, title = Counter[str](), f"Excel workbook, sheet '{sheet.title}'"
+    place = sheet.title, sheet._worksheet_path
     records = _with_empty_rows(_without_totals(_filled_rows(source, sheet), passed_over))
-    return Grid(
-        source.name, title, records, unit="row", passed_over=passed_over, kind="xlsx", part=sheet._worksheet_path
-    )
+    return Grid(source.name, title, records, unit="row", passed_over=passed_over, kind="xlsx", sheet=place)
 
 
 def _check_unpacked_size(source: Source) -> None:
