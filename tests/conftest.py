@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from glyphcli import console
@@ -119,21 +121,30 @@ def notes(capsys, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def folder_of_run(tmp_path_factory):
+    """One for all of the run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def trained(folder_of_run):
     """`trained(kind, corpus)` is the path of a model, trained once for all tests."""
-    folder = tmp_path_factory.mktemp("models")
 
     def model(kind, corpus=CORPUS):
-        path = folder / f"{corpus.stem}.{kind}.{'pt' if kind in ('clcnn', 'deep', 'title') else 'npz'}"
-        return path if path.exists() else train(kind, corpus, path)
+        path = folder_of_run / f"{corpus.stem}.{kind}.{'pt' if kind in ('clcnn', 'deep', 'title') else 'npz'}"
+        with FileLock(f"{path}.lock"):
+            return path if path.exists() else train(kind, corpus, path)
 
     return model
 
 
 @pytest.fixture(scope="session")
-def autoencoder(tmp_path_factory):
+def autoencoder(folder_of_run):
     """A small autoencoder of the sample corpus's characters, and its glyphs."""
-    folder = tmp_path_factory.mktemp("autoencoder")
-    glyph("render", "--font", "ipaexg.ttf", "--chars", CORPUS, "-o", folder / "glyphs.npz")
-    glyph("train-cae", "--glyphs", folder / "glyphs.npz", "--dim", 16, "--epochs", 20, "-o", folder / "cae.pt")
-    return folder / "cae.pt", folder / "glyphs.npz"
+    cae, glyphs = folder_of_run / "cae.pt", folder_of_run / "glyphs.npz"
+    with FileLock(f"{cae}.lock"):
+        if not cae.exists():
+            glyph("render", "--font", "ipaexg.ttf", "--chars", CORPUS, "-o", glyphs)
+            glyph("train-cae", "--glyphs", glyphs, "--dim", 16, "--epochs", 20, "-o", cae)
+    return cae, glyphs

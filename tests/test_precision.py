@@ -53,7 +53,7 @@ def test_the_precision_holds_on_new_rows_with_nearly_the_most_answers(model, pre
     scores = loaded.predict_proba(texts_of(FRESH))
     right = (loaded.classes_[scores.argmax(axis=1)] == truth)[np.argsort(-scores.max(axis=1))]
     most = np.flatnonzero(np.cumsum(right) >= asked * np.arange(1, len(right) + 1))[-1] / len(right)
-    assert report["answered_right"] == pytest.approx(asked, abs=0.02) and 0.9 * most < report["answered"] < 1
+    assert report["answered_right"] > asked - 0.015 and 0.9 * most < report["answered"] < 1
 
     labels = np.array(loaded.predict(texts_of(FRESH), precision))
     assert [
@@ -104,7 +104,8 @@ def test_with_several_labels_a_row_all_must_be_right(trained):
 def test_the_bars_keep_their_promise_on_the_record_even_with_ties(seed, precision, per_label):
     generator = np.random.default_rng(seed)
     confidences = np.sort(generator.beta(3, 1, 400).round(1).astype(np.float32))[::-1]
-    record = TrackRecord(confidences, generator.integers(3, size=400), generator.random(400) < confidences)
+    right = generator.random(400) < confidences
+    record = TrackRecord(confidences, generator.integers(3, size=400), right, right.astype(np.float32))
     answered = confidences >= record.bars(precision, 3, per_label=per_label)[record.labels]
     for own in [answered & (record.labels == label) for label in range(3)] if per_label else [answered]:
         assert not own.any() or record.right[own].mean() >= precision

@@ -36,12 +36,20 @@ class TrackRecord:
     # The best class, and whether the whole answer was right.
     labels: np.ndarray
     right: np.ndarray
+    # What the row counts for in an estimate of the share right.
+    credits: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, truth: np.ndarray, thresholds: np.ndarray, tree: LabelTree) -> Self:
+    def of(
+        cls, scores: np.ndarray, truth: np.ndarray, thresholds: np.ndarray, tree: LabelTree, *, calibrated: bool = False
+    ) -> Self:
+        """`calibrated` confidences count as much as the outcomes, which steadies the estimate from few rows."""
         own, right = confidences(scores, thresholds, tree), (choose(scores, thresholds, tree) == truth).all(axis=1)
         order = np.argsort(-own, kind="stable")
-        return cls(own[order].astype(np.float32), scores.argmax(axis=1)[order].astype(np.int16), right[order])
+        credits = ((own + right) / 2 if calibrated else right).astype(np.float32)
+        return cls(
+            own[order].astype(np.float32), scores.argmax(axis=1)[order].astype(np.int16), right[order], credits[order]
+        )
 
     @classmethod
     def stored_in(cls, model: Artifact, needed_by: str) -> Self:
@@ -61,7 +69,7 @@ class TrackRecord:
 
     def shares_right(self) -> np.ndarray:
         """Among the first row, the first two, and so on."""
-        return np.cumsum(self.right) / np.arange(1, len(self) + 1)
+        return np.cumsum(self.credits, dtype=float) / np.arange(1, len(self) + 1)
 
     def bars(self, precision: float, classes: int, *, per_label: bool) -> np.ndarray:
         """For each class, the confidence that an answer needs if that class is its best."""
@@ -79,15 +87,13 @@ class TrackRecord:
                 cause = f"that takes at least {fewest:,} validation rows, and the model has {len(self):,}"
             else:
                 share = self.shares_right()[fewest - 1]
-                cause = f"even the surest {fewest:,} of {len(self):,} validation rows were only {share:.1%} right"
+                cause = f"even the surest {fewest:,} of {len(self):,} validation rows come to only {share:.1%}"
             fix = "Label more rows for each label, or ask for less"
             warn(f"Too few sure rows to promise {asked}, so none is answered: {cause}. {fix}.")
             return
-        if len(right := self.right[self.confidences >= bars[self.labels]]):
-            share, least = len(right) / len(self), wilson_interval(right.sum(), len(right))[0]
-            note(
-                f"Of {len(self):,} validation rows, this answers {share:.0%}, and {right.mean():.1%} of those rightly."
-            )
+        if len(right := self.credits[self.confidences >= bars[self.labels]]):
+            share, least = len(right) / len(self), wilson_interval(round(right.sum()), len(right))[0]
+            note(f"By {len(self):,} validation rows, this answers {share:.0%}, and {right.mean():.1%} of them rightly.")
             if least < precision - _ROUGH:
                 warn(
                     f"Those {len(right):,} answers are too few to be sure of {asked}: it may be as low as {least:.0%}."

@@ -70,7 +70,9 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     if len(rows) < _FEWEST_CALIBRATING_ROWS:
         note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
     model = task.artifact("hybrid", model.meta, model.arrays, rows, scores)
-    model.add("record", TrackRecord.of(scores, task.targets[rows], model.arrays["thresholds"], task.tree).part())
+    calibrated = not (task.tree.multi_label or settings.balanced)
+    record = TrackRecord.of(scores, task.targets[rows], model.arrays["thresholds"], task.tree, calibrated=calibrated)
+    model.add("record", record.part())
     return model
 
 

@@ -1,7 +1,7 @@
 """An Excel workbook with its answers.
 
-Only the one sheet, its table and its filter are edited, and every other part is copied as it is. Saving through openpyxl would
-drop charts, pictures and the results of formulas.
+Only the one sheet, its table and its filter are edited, and every other part is copied as it is. Saving through
+openpyxl would drop charts, pictures and the results of formulas.
 """
 
 import io
