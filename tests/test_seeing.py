@@ -119,6 +119,6 @@ def test_the_html_report_is_whole_and_self_contained(corpus, data, trained):
         "eval", trained("fast", corpus), trained("lda", corpus), "--data", data, "--report", "html", "-o", "report.html"
     )
     page = Path("report.html").read_text("utf-8")
-    assert page.count("Confusion matrix") == page.count("<svg") == 2 and "but labelled" in page
+    assert page.count("Confusion matrix") == page.count("<svg") / 2 == 2 and "but labelled" in page
     assert ("Levels" in page) == (corpus == TOPICS)
     assert not re.search(r"<script|<link|src=|href=|url\(", page)
