@@ -93,7 +93,7 @@ def run(bench: Bench) -> None:
     table = [
         [figure, method, *map(spelt, found[:, nth, column]), spelt(found[:, nth, column].mean())]
         for column, (figure, spelt) in enumerate(figures.items())
-        for nth, method in enumerate(["SetFit", "`--pretrained`", "`--distil`"])
+        for nth, method in enumerate(["SetFit", "--pretrained", "--distil"])
     ]
     show(f"Beside SetFit, at {ROWS} rows", ["", "method", *CORPORA, "mean"], table)
 

@@ -18,12 +18,12 @@ CORPORA, SEEDS, UNLABELLED = ("intents", "headlines", "tnews", "wikizh", "ynat")
 # Each method's settings, and whether it is given the unlabelled rows.
 METHODS = {
     "plain": ({}, False),
-    "`--unlabelled`": ({}, True),
-    "`--pretrained`": ({"pretrained": "small"}, False),
+    "--unlabelled": ({}, True),
+    "--pretrained": ({"pretrained": "small"}, False),
     "both": ({"pretrained": "small"}, True),
-    "both, `--distil`": ({"pretrained": "small", "distil": True}, True),
+    "both, --distil": ({"pretrained": "small", "distil": True}, True),
 }
-SIZES = {300: list(METHODS), 1_500: list(METHODS), 10_000: ["plain", "`--pretrained`"]}
+SIZES = {300: list(METHODS), 1_500: list(METHODS), 10_000: ["plain", "--pretrained"]}
 
 
 def draw(bench: Bench, corpus: str, rows: int | None, seed: int) -> tuple[list[str], list[str], list[str]]:
