@@ -42,9 +42,10 @@ def figure(path: Path, rows: int, columns: int, inches: tuple[float, float]) -> 
 
 def plain(text: str) -> str:
     """`text` for a label. A character that no font has becomes a box of its own width."""
-    lacking = [each for each in printable(text) if ord(each) not in _fonts()[1]]
+    shown = printable(text)
+    lacking = [each for each in shown if ord(each) not in _fonts()[1]]
     _lacking.extend(lacking)
-    spelt = printable(text).translate(dict.fromkeys(map(ord, lacking), "□"))
+    spelt = shown.translate(dict.fromkeys(map(ord, lacking), "□"))
     return f" {spelt}" if spelt.startswith("_") else spelt  # a legend drops what begins with _
 
 

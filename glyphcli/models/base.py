@@ -6,7 +6,7 @@ been trained and the same model loaded from disk cannot differ.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,6 @@ class Model(ABC):
         self.tree = LabelTree(**labels | {"classes": tuple(labels["classes"])})
         self.precedent = Precedent.of(artifact.meta["origin"], self.tree.classes)
         self.classes_ = np.array(self.tree.classes, dtype=object)
-        self._last_bars: tuple[DecisionOptions, np.ndarray] | None = None
 
     @abstractmethod
     def _score(self, texts: list[str]) -> np.ndarray:
@@ -120,12 +119,10 @@ class Model(ABC):
     def _record(self) -> TrackRecord:
         return TrackRecord.stored_in(self.artifact, "--precision")
 
-    def _bars(self, options: DecisionOptions) -> np.ndarray:
-        assert options.precision
-        if (last := self._last_bars) is None or last[0] != options:
-            bars = self._record.bars(options.precision, len(self.classes_), per_label=options.per_label)
-            self._last_bars = last = options, bars
-        return last[1]
+    @cached_property
+    def _bars(self) -> Callable[[DecisionOptions], np.ndarray]:
+        record, classes = self._record, len(self.classes_)
+        return lru_cache(lambda options: record.bars(options.precision, classes, per_label=options.per_label))
 
     def predict(
         self, texts: Iterable[str], precision: float | None = None, *, per_label: bool = False

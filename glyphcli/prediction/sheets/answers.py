@@ -57,7 +57,7 @@ def answered_rows(job: Job, rows: Rows) -> Iterator[Answered]:
 
 
 def _answers(job: Job, texts: list[str], scores: np.ndarray) -> Iterator[Answer]:
-    model = job.model
+    model, joined, may_abstain = job.model, job.joined, abstains(job.model.tree, job.decision)
     verdicts, sureness = verdicts_of(model, texts, scores, job.decision), model.confidences(scores).tolist()
     others = scores.copy()
     for row, suggestion in enumerate(verdicts.suggestions):
@@ -69,5 +69,5 @@ def _answers(job: Job, texts: list[str], scores: np.ndarray) -> Iterator[Answer]
             yield Answer(needs_review=True)
             continue
         score = sureness[row] if model.tree.multi_label or not suggestion else suggestion[0][1]
-        is_sure = verdicts.answered[row] if abstains(model.tree, job.decision) else score >= _USUAL_BAR
-        yield Answer(job.joined([label for label, _ in suggestion]), round(score, 4), runners_up[row], not is_sure)
+        is_sure = verdicts.answered[row] if may_abstain else score >= _USUAL_BAR
+        yield Answer(joined([label for label, _ in suggestion]), round(score, 4), runners_up[row], not is_sure)

@@ -51,8 +51,9 @@ class Sheet:
         self.xml = _widened(self.xml, "dimension", last)
         self._set_widths(used + 1, last)
         # Sorting moves only the columns of a filter or a table, and would part the others from their rows.
-        is_apart = f"<{self._prefix}autoFilter" in self.xml and not _ranges(self.xml, "autoFilter")
-        for _, top, right, _ in _ranges(self.xml, "autoFilter"):
+        filters = _ranges(self.xml, "autoFilter")
+        is_apart = not filters and f"<{self._prefix}autoFilter" in self.xml
+        for _, top, right, _ in filters:
             if (top, right) == (header, used):
                 self.xml, self.filter_end = _widened(self.xml, "autoFilter", last), get_column_letter(last)
             is_apart |= (top, right) != (header, used)
