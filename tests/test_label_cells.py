@@ -170,6 +170,10 @@ def test_a_structure_that_is_not_understood_is_refused(save, cell):
         labels(save, ["[1, 0, 0]", "[0, 1, 0]", cell])
 
 
+def test_a_list_of_one_truth_value_or_of_nothing_is_a_list(save):
+    assert labels(save, ["[true]", "[false]", "[null]"]) == ["True", "False"]  # the last is unlabelled
+
+
 VALUES = st.recursive(
     st.sampled_from(["a", "b", 0, 1, 0.5, 7, True, None]),
     lambda inner: (

@@ -19,7 +19,8 @@ Scored = dict[str, str]
 MISSING = re.compile(r"NaN|nan|<NA>|NULL|null|\\N|#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)")
 BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
 # Brackets alone prove nothing: `[PR]` may be a class.
-EVIDENT = re.compile(r"""[\[{].*['",].*[\]}]|\[[-\d.\s]*\]|\{\}|\[[\[{].*|\((['"]|\d+,).*\)""", re.DOTALL)
+_LONE_VALUE = r"[-\d.\s]*|[Tt]rue|[Ff]alse|null|None"
+EVIDENT = re.compile(rf"""[\[{{].*['",].*[\]}}]|\[(?:{_LONE_VALUE})\]|\{{\}}|\[[\[{{].*|\((['"]|\d+,).*\)""", re.DOTALL)
 BITS = re.compile(r"[01](?:\.0*)?(?:[ ,;]+[01](?:\.0*)?)+")
 # Label Studio keeps the chosen labels under these keys.
 _WRAPPERS = ("result", "value", "choices")
