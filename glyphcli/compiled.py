@@ -1,7 +1,7 @@
 """Kernels, which are plain Python functions that numba compiles on first use.
 
 Loading numba takes longer than classifying a line of text in the interpreter, so a process runs
-its first small inputs uncompiled (see `small_job`). Both ways run the same source.
+its first small inputs uncompiled (see `is_small_job`). Both ways run the same source.
 """
 
 import functools
@@ -12,14 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from glyphcli.threads import predictions
-
 # Reordering sums lets them vectorise. NaN must survive, so that a diverged loss is noticed.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
 INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
 _interpreter_budget = 1.0
-_state = threading.local()
 _compiling = threading.RLock()
+
+
+class _State(threading.local):
+    interpreted = False
+
+
+_state = _State()
 
 
 class Kernel:
@@ -29,8 +33,7 @@ class Kernel:
         self._options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
 
     def __call__(self, *arguments: Any) -> Any:
-        interpreted = getattr(_state, "interpreted", False)
-        return (self._function if interpreted else self._compiled)(*arguments)
+        return (self._function if _state.interpreted else self._compiled)(*arguments)
 
     @functools.cached_property
     def _compiled(self) -> Any:
@@ -67,17 +70,44 @@ def inner_kernel(function: Callable[..., Any]) -> Kernel:
     return _InnerKernel(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@contextmanager
-def small_job(share: float) -> Iterator[bool]:
-    """Interpret the kernels inside if `share` (of the time that loading numba takes) is still affordable.
+def step_kernel(function: Callable[..., Any]) -> Kernel:
+    """For a helper that allocates, and that only other kernels call."""
+    return _InnerKernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-    Yields whether it does, which holds only in this thread.
-    """
+
+class Held:
+    """Many arrays as one argument, which a kernel opens as `held[0]`. Passed singly, they take longer than a title."""
+
+    def __init__(self, tables: tuple[Any, ...]) -> None:
+        self._tables = tables
+
+    def argument(self) -> Any:
+        return [self._tables] if _state.interpreted else self._typed_list
+
+    @functools.cached_property
+    def _typed_list(self) -> Any:
+        from glyphcli.typed_list import list_of
+
+        return list_of(self._tables)
+
+
+def may_interpret() -> bool:
+    return _interpreter_budget > 0
+
+
+def is_small_job(share: float) -> bool:
+    """Whether `share` (of the time that loading numba takes) is still affordable. If so, it is spent."""
     global _interpreter_budget
     _interpreter_budget -= share
-    _state.interpreted = _interpreter_budget > 0
+    return _interpreter_budget > 0
+
+
+@contextmanager
+def interpreting() -> Iterator[None]:
+    """The kernels that this thread calls inside run uncompiled."""
+    _state.interpreted = True
     try:
-        with predictions.delaying_forks(), np.errstate(over="ignore"):  # hashes wrap around on purpose
-            yield _state.interpreted
+        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+            yield
     finally:
         _state.interpreted = False

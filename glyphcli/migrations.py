@@ -11,7 +11,7 @@ Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
 _NEVER, _NOTHING = 1000.0, [0.0] * 7
 _CHANNEL_OF_1: dict[str, Any] = {
     # Its own numbers.
-    **{"discount": 0.85, "unseen_count": 0.03, "passage": 64, "beam": 6, "beam_width": 7.0, "fees": [2.5] * 7},
+    **{"discount": 0.85, "unseen_count": 0.03, "passage": 64, "fees": [2.5] * 7},
     **{"rivals": [0, 0, 40, 0, 0, 0, 0], "lookalike_cost": 2.5, "unlikeness_cost": 24.0},
     # It had no fillers and no joins,
     **{"filler_favour": [-_NEVER] * 7, "filler_costs": _NOTHING, "doubling_cost": _NEVER, "spaced": False},
@@ -22,7 +22,8 @@ _CHANNEL_OF_1: dict[str, Any] = {
     **{"repeat_surprisal": _NEVER, "comma_surprisal": _NEVER, "run_surprisal": _NEVER},
     # and passed over less.
     **{"ordinary_surprisal": 6.0, "least_suspicion": 0.0, "long_text": 256, "plain_suspicion": 0.0},
-    **{"probes": 12, "probed_rivals": 40, "least_probed_gain": 0.1, "least_surprisal": 0.0, "margin": 12.0},
+    **dict.fromkeys(("thorough", "brisk"), (12, 40, _NEVER, 0.1, 0.0, 12.0, 128, 6, 7.0)),
+    **{"context_allowance": _NEVER},
     # These keep `read`, which it did not have, from mangling numbers, codes and clean text.
     **{"loose_protection": [0.0, 8.0, 16.0, 4.0, 4.0, 4.0, 4.0], "firm_protection": 16.0, "caution": _NOTHING},
     **{"off_topic_cost": 2.0, "off_topic_warning": 3.0, "warning_an_edit": 1.0, "off_topic_share": 0.3},

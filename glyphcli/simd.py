@@ -76,11 +76,13 @@ def _emit_add_product(builder: Any, out: Any, scale: Any, *factors: Any) -> None
         builder.store(builder.fadd(builder.load(place, align=1), product), place, align=1)
 
 
-def _emit_prefetch(builder: Any, row: Any) -> None:
+def _emit_prefetch(builder: Any, array: Any, row: Any) -> None:
     from llvmlite import ir
     from numba.core import cgutils
 
-    number, address = ir.IntType(32), builder.bitcast(row.data, cgutils.voidptr_t)
+    number, stride = ir.IntType(32), builder.extract_value(array.strides, 0)
+    offset = builder.mul(builder.zext(row, stride.type), stride)
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
     kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
     # For reading, into every cache, as data.
     builder.call(
@@ -95,5 +97,5 @@ def add_product(out: np.ndarray, scale: np.float32, *factors: np.ndarray) -> Non
 
 
 @functools.partial(_Instruction, _emit_prefetch)
-def prefetch(row: np.ndarray) -> None:
-    """Start loading the first cache line of `row`. The interpreter is too slow to need it."""
+def prefetch(array: np.ndarray, row: int) -> None:
+    """Start loading the first cache line of `array[row]`. The interpreter is too slow to need it."""

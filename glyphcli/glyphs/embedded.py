@@ -14,7 +14,7 @@ from glyphcli.text.ragged import distinct
 def embed(corpus: Corpus, table: CodeTable, normalize: str) -> Artifact:
     points = code_points(corpus.texts, normalize)
     # A character without a glyph gets a zero row of its own, so that no text is lost.
-    codepoints = np.union1d(table.codepoints, distinct(points.values, CODE_POINTS)).astype(np.int32)
+    codepoints = np.union1d(table.codepoints, distinct(points.values)).astype(np.int32)
     codes, has_glyph = table.lookup(codepoints)
     index_of = np.zeros(CODE_POINTS, np.int32)
     index_of[codepoints] = np.arange(len(codepoints))

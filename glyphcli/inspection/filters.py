@@ -75,7 +75,7 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
     sample = [texts[row][:_SAMPLE_CHARACTERS] for row in rows]
     points = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid")
     if "speller" in artifact.meta:
-        forms = Forms(artifact.part("speller.forms").arrays)
+        forms = Forms.stored(artifact.part("speller.forms").arrays)
         points = forms.fold(forms.visible(points))
     sample = points.strings()
 

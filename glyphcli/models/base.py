@@ -6,6 +6,7 @@ been trained and the same model loaded from disk cannot differ.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from glyphcli.artifacts import Artifact
-from glyphcli.compiled import small_job
+from glyphcli.compiled import interpreting, is_small_job, may_interpret
 from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.corpus.options import Precedent
 from glyphcli.errors import GlyphError, require
@@ -23,12 +24,14 @@ from glyphcli.models.track_record import TrackRecord, confidences
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
-from glyphcli.threads import thread_count, thread_map
+from glyphcli.threads import predictions, thread_count, thread_map
 
 # Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
 _CHUNK_CHARACTERS, _CHUNK_SCORES = 250_000, 2_000_000
 # Less work than this is not worth a thread.
 _THREAD_CHARACTERS = 20_000
+# The interpreter takes as long over so many of a row's scores as over one of its characters.
+_CLASSES_A_CHARACTER = 10
 
 
 class Model(ABC):
@@ -46,6 +49,8 @@ class Model(ABC):
         self.tree = LabelTree(**labels | {"classes": tuple(labels["classes"])})
         self.precedent = Precedent.of(artifact.meta["origin"], self.tree.classes)
         self.classes_ = np.array(self.tree.classes, dtype=object)
+        self._most_work = min(_CHUNK_CHARACTERS, ROW_CHARACTERS * _CHUNK_SCORES // len(self.classes_))
+        self._unsplit_work = min(self._most_work, _THREAD_CHARACTERS)
 
     @abstractmethod
     def _score(self, texts: list[str]) -> np.ndarray:
@@ -60,23 +65,27 @@ class Model(ABC):
         return self.predict_proba(texts)
 
     def _in_chunks(self, score_chunk: Callable[[list[str]], np.ndarray], texts: list[str]) -> np.ndarray:
+        if 0 < (work := work_of(texts)) <= self._unsplit_work and not may_interpret():
+            with predictions.delaying_forks():
+                return score_chunk(texts).astype(np.float32, copy=False)
         scores = np.empty((len(texts), len(self.classes_)), np.float32)
-        self._fill(scores, score_chunk, texts)
+        self._fill(scores, score_chunk, texts, work)
         return scores
 
-    def _fill(self, results: np.ndarray | list[Any], of_chunk: Callable[[list[str]], Any], texts: list[str]) -> None:
+    def _fill(
+        self, results: np.ndarray | list[Any], of_chunk: Callable[[list[str]], Any], texts: list[str], work: int
+    ) -> None:
         """`results` has a place for each text."""
-        work = work_of(texts)
         threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
-        most_work = min(_CHUNK_CHARACTERS, ROW_CHARACTERS * _CHUNK_SCORES // len(self.classes_))
-        chunks = list(in_batches(texts, most_work, threads=threads))
+        chunks = list(in_batches(texts, self._most_work, threads=threads))
         starts = [0, *accumulate(map(len, chunks))]
 
         def fill(nth: int) -> None:
             results[starts[nth] : starts[nth + 1]] = of_chunk(chunks[nth])
 
-        with small_job(work / self._interpretable_characters) as is_interpreted:
-            thread_map(fill, range(len(chunks)), most=1 if is_interpreted else threads)
+        interpreted = is_small_job((work + len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER) / self._interpretable_characters)
+        with predictions.delaying_forks(), interpreting() if interpreted else nullcontext():
+            thread_map(fill, range(len(chunks)), most=1 if interpreted else threads)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
@@ -151,7 +160,7 @@ class Model(ABC):
         )
         texts = as_texts(texts)
         edits: list[list[Edit]] = [[]] * len(texts)
-        self._fill(edits, self._edits, texts)
+        self._fill(edits, self._edits, texts, work_of(texts))
         return edits
 
     def _edits(self, texts: list[str]) -> list[list[Edit]]:

@@ -34,7 +34,7 @@ class CharacterData:
         alphabet = np.flatnonzero(counts).astype(np.int32)
         vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet])
         # The training alphabet comes first, so that held-out rows cannot shift its ids.
-        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.tokens.values, CODE_POINTS), alphabet)])
+        tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.tokens.values), alphabet)])
         ids = np.zeros(CODE_POINTS, np.int32)
         ids[tokens] = np.arange(1, len(tokens) + 1)
         examples, watched = (

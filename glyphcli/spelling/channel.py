@@ -10,6 +10,25 @@ FIRST_DISGUISE = LOOKALIKE
 KEPT = -1
 
 
+class Effort(NamedTuple):
+    """How hard a passage is searched, in nats."""
+
+    # First a probe must gain enough. It tries only the first rivals of the most surprising places, and only steps
+    # that are within its margin of the typed text on their own.
+    probes: int
+    probed_rivals: int
+    probe_margin: float
+    least_probed_gain: float
+    # The lattice lists a step only if it could pay for itself and for the least that meant text costs, and is then
+    # within the margin of the typed text; and of a character's rivals, only the best few.
+    least_surprisal: float
+    margin: float
+    listed_rivals: int
+    # The search follows this many readings, and none that is further behind the best than its width.
+    beam: int
+    beam_width: float
+
+
 class Channel(NamedTuple):
     """The numbers that reading depends on, in nats, as chosen on disguised validation rows. A model stores its own.
 
@@ -19,27 +38,21 @@ class Channel(NamedTuple):
     # --- The trigrams. Training sets how often an unseen character is expected in a text as long as its own.
     discount: float = 0.85
     unseen_count: float = 0.05
+    # What a guess at a known pair allows for the character before it.
+    context_allowance: float = 1.5
 
-    # --- Whether a passage is worth a search. What its surprisals exceed an ordinary one by must reach this much a
-    # character. Then a probe must gain enough, which tries only the first rivals of its most surprising places.
+    # --- Whether a passage is worth a search: what its surprisals exceed an ordinary one by must reach this much a
+    # character.
     passage: int = 64
     ordinary_surprisal: float = 6.0
     least_suspicion: float = 0.1
-    probes: int = 6
-    probed_rivals: int = 16
-    least_probed_gain: float = 1.0
     # What is asked instead of a long text that is only to be classified. Training sets it by its clean passages.
     long_text: int = 256
     plain_suspicion: float = 0.1
 
-    # --- The lattice. A step is listed only if it could pay for itself and for the least that meant text costs; a
-    # rival only if it is then within the margin of the typed character, and two parts only if they fit so well.
-    least_surprisal: float = 3.0
-    margin: float = 6.0
-    worst_fit: float = 11.0
-    # The search follows this many readings, and none that is further behind the best than its width.
-    beam: int = 6
-    beam_width: float = 7.0
+    # --- The search for `read`, and for classifying, which a few wrong or missed characters do not harm.
+    thorough: Effort = Effort(6, 16, 1000.0, 1.0, 3.0, 6.0, 128, 6, 7.0)
+    brisk: Effort = Effort(5, 12, -1.0, 2.5, 5.0, 4.0, 4, 4, 5.0)
 
     # --- Rivals: how many of each kind; what a look-alike costs, and one of an unrelated glyph more.
     rivals: tuple[int, ...] = (4, 8, 40, 0, 0, 12, 16)
@@ -62,6 +75,8 @@ class Channel(NamedTuple):
     pair_cost: float = 1.0
     pre_war_cost: float = 3.0
     join_costs: tuple[float, ...] = (1.0, 2.0)
+    # Two parts must fit so well.
+    worst_fit: float = 11.0
     # How often a first part is typed unlike itself: as a radical of other characters, and the log-chance for a kana.
     unlike_share: float = 0.1
     unlike_kana: float = -6.0
@@ -98,4 +113,5 @@ class Channel(NamedTuple):
     @classmethod
     def stored(cls, numbers: dict[str, Any]) -> "Channel":
         fields: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in numbers.items()}
+        fields |= {name: Effort(*fields[name]) for name in ("thorough", "brisk")}
         return cls._make(fields[name] for name in cls._fields)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.artifacts import Arrays
+from glyphcli.compiled import inner_kernel
 from glyphcli.spelling.rivals import Rivals
 from glyphcli.text.normalising import CODE_POINTS
 
@@ -24,7 +25,7 @@ class Met(NamedTuple):
     # Row `n` has the rivals from `offsets[n]` to `offsets[n + 1]`, the likeliest first.
     offsets: np.ndarray
     rivals: np.ndarray
-    odds: np.ndarray
+    log_odds: np.ndarray
     kinds: np.ndarray
 
 
@@ -50,12 +51,29 @@ class Characters:
         rows, *old = self._met
         roles = [_role_of(character) for character in map(chr, points.tolist())]
         ends = self._met.offsets[-1] + np.cumsum(rivals.counts, dtype=np.int64)
-        new = roles, self._tiers[points], ends, rivals.points, np.exp(rivals.log_odds, dtype=np.float32), rivals.kinds
+        new = roles, self._tiers[points], ends, rivals.points, rivals.log_odds, rivals.kinds
         first = len(self._met.roles)
-        self._met = Met(
-            rows, *(np.append(own, np.asarray(more, own.dtype)) for own, more in zip(old, new, strict=True))
-        )
+        self._met = Met(rows, *(_extended(own, more) for own, more in zip(old, new, strict=True)))
         rows[points] = first + np.arange(len(points))
+
+
+def _extended(array: np.ndarray, more: np.ndarray | list[int]) -> np.ndarray:
+    """In the room behind `array`, which doubles, so that a new character does not cost a copy of all the others."""
+    room, size = array if array.base is None else array.base, len(array) + len(more)
+    if size > len(room):
+        room = np.empty(2 * size, array.dtype)
+        room[: len(array)] = array
+    room[len(array) : size] = more
+    return room[:size]
+
+
+@inner_kernel
+def has_met(met: Met, points: np.ndarray) -> bool:
+    are_met = True
+    for place in range(len(points)):
+        row = met.rows[np.uint32(points[place])]
+        are_met &= (row > 0) & (row < len(met.roles))
+    return are_met
 
 
 def _role_of(character: str) -> int:

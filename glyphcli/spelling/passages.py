@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KEPT, KINDS, Channel
-from glyphcli.spelling.lattice import END, KIND, MEANT, MOST_STEPS, STEP_COLUMNS, Lattice, Reach, Tables, list_steps
-from glyphcli.spelling.search import Beam, Frame, best_path, score_without
+from glyphcli.compiled import inner_kernel, kernel, step_kernel
+from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KEPT, KINDS
+from glyphcli.spelling.lattice import END, KIND, MEANT, MOST_STEPS, STEP_COLUMNS, Lattice, Reach, Tables, empty_lattice, list_steps
+from glyphcli.spelling.search import Beam, Frame, best_path, empty_beam, score_without
 from glyphcli.spelling.trigrams import follow
-from glyphcli.spelling.weighing import Places, most_gain, off_topic_odds, suspicion, weigh
+from glyphcli.spelling.weighing import Places, empty_places, most_gain, off_topic_odds, suspicion, weigh
 from glyphcli.text.ngrams import BOUNDARY
+from glyphcli.text.ragged import cut_windows
 
 # An edit's columns are a step's, then where it starts, and its passage. Places count through all the texts.
 START, PASSAGE = STEP_COLUMNS, STEP_COLUMNS + 1
@@ -22,58 +23,75 @@ class Scratch(NamedTuple):
     lattice: Lattice
     beam: Beam
 
-    @classmethod
-    def empty(cls, channel: Channel) -> "Scratch":
-        size = channel.passage
-        return cls(Places.empty(size), Lattice.empty(size), Beam.empty(size, channel.beam, channel.beam_width))
+
+@step_kernel
+def empty_scratch(tables: Tables) -> Scratch:
+    size = tables.channel.passage
+    return Scratch(empty_places(size), empty_lattice(size), empty_beam(size, tables.effort.beam, tables.effort.beam_width))
+
+
+class Findings(NamedTuple):
+    # A row for each edit, in order.
+    edits: np.ndarray
+    # Each (passages, kinds), in nats. The evidence is the gain, but no more than the whole reading has over clean
+    # text on any topic.
+    gains: np.ndarray
+    evidence: np.ndarray
+    # For each passage, a character.
+    suspicions: np.ndarray
 
 
 @kernel
-def find_edits(
-    points: np.ndarray, cuts: np.ndarray, rows: np.ndarray, suspicions: np.ndarray, tables: Tables, scratch: Scratch
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The edits in order; and for each passage and kind, its gain and its evidence. `rows` are the passages' texts.
-
-    A passage is searched only if it is more suspicious than `suspicions` says, which then gets its own figure.
-    The evidence is the gain, but no more than the whole reading has over clean text on any topic. An old
-    form is one on any topic, and says nothing of other disguises.
-    """
+def find_edits(points: np.ndarray, offsets: np.ndarray, tables: Tables, skim: bool) -> Findings:
+    """Every edit that earns its fee. A long text has evidence to spare, so one may `skim` it for plain ones."""
+    channel, scratch = tables.channel, empty_scratch(tables)
+    cuts, rows = cut_windows(offsets, channel.passage, len(points))
     edits, used = np.empty((len(points), PASSAGE + 1), np.int32), 0
     gains, evidence = np.zeros((len(rows), _KIND_COUNT), np.float32), np.zeros((len(rows), _KIND_COUNT), np.float32)
+    suspicions, opening = np.empty(len(rows)), follow(tables.model, 0, BOUNDARY)[1]
     for passage in range(len(rows)):
-        text = points[cuts[passage] : cuts[passage + 1]]
-        starts_text = passage == 0 or rows[passage - 1] != rows[passage]
-        ends_text = passage + 1 == len(rows) or rows[passage + 1] != rows[passage]
-        frame = Frame(len(text), follow(tables.model, 0, BOUNDARY)[1] if starts_text else 0, ends_text)
-        own = suspicion(text, frame.first_state, tables.model, tables.channel, scratch.places) / max(len(text), 1)
-        gain = _read(text, frame, tables, scratch, gains[passage]) if own > suspicions[passage] else 0.0
-        suspicions[passage] = own
+        start, end = offsets[rows[passage]], offsets[rows[passage] + 1]
+        text, state = points[cuts[passage] : cuts[passage + 1]], opening if cuts[passage] == start else 0
+        frame = Frame(len(text), cuts[passage + 1] == end, scratch.places.states, scratch.places.surprisals)
+        suspicions[passage] = suspicion(text, state, tables.model, channel, scratch.places) / max(len(text), 1)
+        least = channel.plain_suspicion if skim and end - start > channel.long_text else channel.least_suspicion
+        gain = _read(text, frame, tables, scratch, gains[passage]) if suspicions[passage] > least else 0.0
         if gain > 0:
             used = _record(scratch, len(text), cuts[passage], passage, edits, used)
-            gain = min(gain, gains[passage].sum() - gains[passage, FORM])
-            gain -= max(off_topic_odds(text, tables.met, tables.channel, scratch.places), 0.0)
-            for kind in range(_KIND_COUNT):
-                evidence[passage, kind] = gains[passage, kind] if kind == FORM else min(gains[passage, kind], gain)
-    return edits[:used].copy(), gains, evidence
+            _fill_evidence(text, gain, gains[passage], tables, scratch.places, evidence[passage])
+    return Findings(edits[:used], gains, evidence, suspicions)
+
+
+@inner_kernel
+def _fill_evidence(
+    text: np.ndarray, gain: float, gains: np.ndarray, tables: Tables, places: Places, evidence: np.ndarray
+) -> None:
+    """An old form is one on any topic, and says nothing of other disguises."""
+    disguised = 0.0
+    for kind in range(_KIND_COUNT):
+        disguised += gains[kind] * (kind != FORM)
+    most = min(gain, disguised) - max(off_topic_odds(text, tables.met, tables.channel, places), 0.0)
+    for kind in range(_KIND_COUNT):
+        evidence[kind] = gains[kind] if kind == FORM else min(gains[kind], most)
 
 
 @inner_kernel
 def _read(text: np.ndarray, frame: Frame, tables: Tables, scratch: Scratch, gains: np.ndarray) -> float:
     """How much likelier the beam's path is than the typed passage; 0 if that is to stay."""
-    model, channel, (places, lattice, beam) = tables.model, tables.channel, scratch
-    weigh(text, model, tables.met, channel, places)
+    model, effort, (places, lattice, beam) = tables.model, tables.effort, scratch
+    weigh(text, model, tables.met, tables.channel, places)
     typed = -places.surprisals[len(text)] * frame.ends_text
     for place in range(len(text)):
         typed -= places.surprisals[place]
     # First comes a probe, then the whole lattice, and then that again without each kind that did not earn its fee.
-    reach = Reach(_least_probed(places, len(text), channel.probes), channel.probed_rivals)
+    reach = Reach(_least_probed(places, len(text), effort.probes), effort.probed_rivals, effort.probe_margin)
     probing, barred = True, 0
     while barred or list_steps(text, reach, tables, places, lattice):
         best = best_path(model, lattice, frame, barred, beam)
-        if best - typed < channel.least_probed_gain:
+        if best - typed < effort.least_probed_gain:
             break
         if probing:
-            probing, reach = False, Reach(-np.inf, MOST_STEPS)
+            probing, reach = False, Reach(-np.inf, MOST_STEPS, np.inf)
             continue
         weakest = _weakest_kind(best, frame, tables, scratch, gains)
         if weakest == KEPT:

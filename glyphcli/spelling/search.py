@@ -1,14 +1,13 @@
 """The likeliest path through a lattice, by beam search. Of readings that end alike, only the best goes on."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel
+from glyphcli.compiled import inner_kernel, step_kernel
 from glyphcli.spelling.channel import KEPT
 from glyphcli.spelling.lattice import END, KIND, MEANT, STEP_COLUMNS, Lattice
-from glyphcli.spelling.trigrams import Trigrams, follow
+from glyphcli.spelling.trigrams import Trigrams, follow, nats
 from glyphcli.text.ngrams import BOUNDARY
 
 # A reading's columns: the trigram state, and the place, reading and step that it came by.
@@ -16,11 +15,12 @@ _STATE, _PLACE, _READING, _STEP = range(4)
 
 
 class Frame(NamedTuple):
-    """A passage's place in its text."""
+    """A passage as typed: its length, whether the text ends with it, and its places' states and surprisals."""
 
     length: int
-    first_state: int
     ends_text: bool
+    states: np.ndarray
+    surprisals: np.ndarray
 
 
 class Beam(NamedTuple):
@@ -35,11 +35,12 @@ class Beam(NamedTuple):
     # The step that the best reading takes at each place; 0 where it passes over one.
     path: np.ndarray
 
-    @classmethod
-    def empty(cls, places: int, size: int, width: float) -> "Beam":
-        sizes, path = np.zeros((2, places + 1), np.int64)
-        scores, readings = np.empty((places + 1, size)), np.empty((places + 1, size, 4), np.int64)
-        return cls(sizes, scores, readings, np.empty(places + 1), width, path)
+
+@step_kernel
+def empty_beam(places: int, size: int, width: float) -> Beam:
+    sizes, path = np.empty(places + 1, np.int64), np.empty(places + 1, np.int64)
+    scores, readings = np.empty((places + 1, size)), np.empty((places + 1, size, 4), np.int64)
+    return Beam(sizes, scores, readings, np.empty(places + 1), width, path)
 
 
 @inner_kernel
@@ -48,12 +49,12 @@ def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: int, beam
     path = beam.path
     for place in range(frame.length + 1):
         beam.sizes[place], beam.floors[place], path[place] = 0, -np.inf, 0
-    _offer(beam, 0, 0.0, frame.first_state, 0, 0, 0)
+    _offer(beam, 0, 0.0, frame.states[0], 0, 0, 0)
     for place in range(frame.length):
         for step in range(lattice.counts[place]):
             kind = lattice.steps[place, step, KIND]
             if kind == KEPT or not barred >> int(kind) & 1:
-                _advance(model, lattice, place, step, beam)
+                _advance(model, lattice, frame, place, step, beam)
     place, reading, best = frame.length, 0, -np.inf
     for nth in range(beam.sizes[place]):
         score = beam.scores[place, nth] + _closing(model, frame, beam.readings[place, nth, _STATE])
@@ -69,27 +70,29 @@ def best_path(model: Trigrams, lattice: Lattice, frame: Frame, barred: int, beam
 @inner_kernel
 def score_without(model: Trigrams, lattice: Lattice, frame: Frame, path: np.ndarray, kind: int) -> float:
     """The log-chance of `path`, had its steps of this kind kept their characters."""
-    place, state, total = 0, frame.first_state, 0.0
+    place, state, total = 0, frame.states[0], 0.0
     while place < frame.length:
         step = 0 if lattice.steps[place, path[place], KIND] == kind else path[place]
-        score, state = _take(model, lattice, place, step, state)
+        score, state = _take(model, lattice, frame, place, step, state)
         place, total = lattice.steps[place, step, END], total + score
     return total + _closing(model, frame, state)
 
 
 @inner_kernel
-def _advance(model: Trigrams, lattice: Lattice, place: int, step: int, beam: Beam) -> None:
+def _advance(model: Trigrams, lattice: Lattice, frame: Frame, place: int, step: int, beam: Beam) -> None:
     end = lattice.steps[place, step, END]
     for reading in range(beam.sizes[place]):
         before = beam.scores[place, reading]
         if before >= beam.floors[place] and before + lattice.log_odds[place, step] > beam.floors[end]:
-            score, state = _take(model, lattice, place, step, beam.readings[place, reading, _STATE])
+            score, state = _take(model, lattice, frame, place, step, beam.readings[place, reading, _STATE])
             if before + score > beam.floors[end]:
                 _offer(beam, end, before + score, state, place, reading, step)
 
 
 @inner_kernel
-def _take(model: Trigrams, lattice: Lattice, place: int, step: int, state: int) -> tuple[float, int]:
+def _take(model: Trigrams, lattice: Lattice, frame: Frame, place: int, step: int, state: int) -> tuple[float, int]:
+    if step == 0 and state == frame.states[place]:
+        return -frame.surprisals[place], frame.states[place + 1]
     total = lattice.log_odds[place, step]
     for column in range(MEANT, STEP_COLUMNS):
         point = lattice.steps[place, step, column]
@@ -97,7 +100,7 @@ def _take(model: Trigrams, lattice: Lattice, place: int, step: int, state: int) 
         if point == 0 and (step or column > MEANT):
             break
         chance, state = follow(model, state, point)
-        total += math.log(chance)
+        total += nats(chance)
     return total, state
 
 
@@ -122,4 +125,4 @@ def _offer(beam: Beam, end: int, score: float, state: int, place: int, reading: 
 
 @inner_kernel
 def _closing(model: Trigrams, frame: Frame, state: int) -> float:
-    return math.log(follow(model, state, BOUNDARY)[0]) if frame.ends_text else 0.0
+    return nats(follow(model, state, BOUNDARY)[0]) if frame.ends_text else 0.0

@@ -4,34 +4,21 @@ Each passage gets a lattice of the steps that could have disguised it, and a tri
 text chooses the path. A kind of step counts only if it gains more in that passage than clean text does by chance.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Part, part
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KANA, Channel
 from glyphcli.spelling.characters import Characters
-from glyphcli.spelling.forms import Forms
+from glyphcli.spelling.forms import Forms, folded
 from glyphcli.spelling.joins import Joins
 from glyphcli.spelling.lattice import END, KIND, MEANT, STEP_COLUMNS, Tables
 from glyphcli.spelling.likeness import LikenessRule
-from glyphcli.spelling.passages import PASSAGE, START, Scratch, find_edits
+from glyphcli.spelling.passages import PASSAGE, START, Findings, find_edits
 from glyphcli.spelling.rivals import Kin, RivalFinder, Rivals
 from glyphcli.spelling.trigrams import Trigrams
 from glyphcli.text.ngrams import NgramTrie
-from glyphcli.text.ragged import Ragged
-
-
-@dataclass(frozen=True)
-class Findings:
-    # A row for each edit, with the columns that `passages` names.
-    edits: np.ndarray
-    # Each (passages, kinds), in nats.
-    gains: np.ndarray
-    evidence: np.ndarray
-    # For each passage, a character.
-    suspicions: np.ndarray
+from glyphcli.text.ragged import Ragged, Rows
 
 
 class Speller:
@@ -39,7 +26,9 @@ class Speller:
 
     def __init__(self, stored: Part, glyphs: Arrays) -> None:
         arrays, self.channel = stored.arrays, Channel.stored(stored.numbers["channel"])
-        trie, self.forms = NgramTrie.unpack(arrays["key_steps"]), Forms(part("forms", arrays))
+        trie, self.forms = NgramTrie.unpack(arrays["key_steps"]), Forms.stored(part("forms", arrays))
+        # For `str.translate`.
+        self.hiding = dict.fromkeys(arrays["forms.invisible"].tolist())
         self._model = Trigrams.of(trie, arrays["counts"], arrays["totals"], self.channel)
         self._joins = Joins.of(part("joins", arrays), self.channel)
         rule = LikenessRule(**stored.numbers["likeness"])
@@ -47,23 +36,16 @@ class Speller:
         self._characters = Characters(part("tiers", arrays), finder)
         self._characters.remember(trie.alphabet, Rivals(**part("rivals", arrays)))
 
-    def tables_for(self, points: np.ndarray) -> Tables:
-        return Tables(self._model, self._characters.meet(points), self._joins, self.channel)
+    def tables_for(self, points: np.ndarray, *, brisk: bool = False) -> Tables:
+        effort = self.channel.brisk if brisk else self.channel.thorough
+        return Tables(self._model, self._characters.meet(points), self._joins, self.channel, effort)
 
-    def find(self, typed: Ragged, tables: Tables, *, skim: bool = False) -> Findings:
-        """Every edit that earns its fee. A long text has evidence to spare, so one may `skim` it for plain ones."""
-        channel = tables.channel
-        passages, rows = typed.windows(channel.passage)
-        is_skimmed = skim & (typed.lengths[rows] > channel.long_text)
-        suspicions = np.where(is_skimmed, channel.plain_suspicion, channel.least_suspicion)
-        edits, gains, evidence = find_edits(
-            typed.values, passages.offsets, rows, suspicions, tables, Scratch.empty(channel)
-        )
-        return Findings(edits, gains, evidence, suspicions)
+    def find(self, typed: Ragged, tables: Tables) -> Findings:
+        return find_edits(typed.values, typed.offsets, tables, False)
 
-    def likely(self, typed: Ragged, *, skim: bool = False) -> np.ndarray:
+    def likely(self, typed: Ragged) -> np.ndarray:
         """The edits that earn their fee. Classifying gains by them, though some are wrong."""
-        return self.find(typed, self.tables_for(typed.values), skim=skim).edits
+        return self.find(typed, self.tables_for(typed.values)).edits
 
     def proven(self, typed: Ragged) -> np.ndarray:
         """The edits of passages in which one kind has its proof. Any other kind must come near its own."""
@@ -81,30 +63,54 @@ class Speller:
 
     def for_members(self, typed: Ragged) -> tuple[Ragged, Ragged, np.ndarray]:
         """The texts as typed and as probably meant, both folded; and True for each row where they differ."""
-        edits = self.likely(typed, skim=True)
-        edits = edits[edits[:, KIND] >= FIRST_DISGUISE]
-        respelled, folded = np.zeros(len(typed), bool), self.forms.fold(typed)
-        respelled[typed.rows_at(edits[:, START])] = True
-        return folded, self.forms.fold(edited(typed, edits)) if len(edits) else folded, respelled
+        as_typed, as_meant, respelled = both_readings(
+            typed.values, typed.offsets, self.tables_for(typed.values, brisk=True), self.forms
+        )
+        return Ragged(*as_typed), Ragged(*as_meant), respelled
 
 
 def edited(typed: Ragged, edits: np.ndarray) -> Ragged:
-    return Ragged(*_apply(typed.values, typed.offsets, edits))
+    return Ragged(*_apply(typed.values, typed.offsets, edits, 0)[:2])
 
 
 @kernel
-def _apply(points: np.ndarray, offsets: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """No edit makes a text more than one character longer."""
+def both_readings(points: np.ndarray, offsets: np.ndarray, tables: Tables, forms: Forms) -> tuple[Rows, Rows, np.ndarray]:
+    """`Speller.for_members`. Folding sees to equal forms, so only the disguises proper are undone."""
+    edits = find_edits(points, offsets, tables, np.bool_(True)).edits
+    meant, meant_offsets, respelled = _apply(points, offsets, edits, np.int64(FIRST_DISGUISE))
+    typed = folded(points, offsets, forms)
+    return typed, folded(meant, meant_offsets, forms) if len(edits) else typed, respelled
+
+
+@kernel
+def _apply(
+    points: np.ndarray, offsets: np.ndarray, edits: np.ndarray, first_kind: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows with the edits of this kind or a later one, and which rows had any. An edit adds at most a character."""
     out, ends, used, nth = np.empty(len(points) + len(edits), np.int32), np.zeros(len(offsets), np.int64), 0, 0
-    for row in range(len(offsets) - 1):
+    changed = np.zeros(len(offsets) - 1, np.bool_)
+    for row in range(len(changed)):
         place = offsets[row]
-        while place < offsets[row + 1]:
-            if nth < len(edits) and edits[nth, START] == place:
-                for point in edits[nth, MEANT:STEP_COLUMNS]:
-                    if point:
-                        out[used], used = point, used + 1
-                place, nth = np.int64(edits[nth, END]), nth + 1
-            else:
-                out[used], used, place = points[place], used + 1, place + 1
-        ends[row + 1] = used
-    return out[:used], ends
+        while nth < len(edits) and edits[nth, START] < offsets[row + 1]:
+            edit, nth = edits[nth], nth + 1
+            if edit[KIND] >= first_kind:
+                used = _copy(points[place : edit[START]], out, used)
+                used = _copy(edit[MEANT : _meant_end(edit)], out, used)
+                place, changed[row] = np.int64(edit[END]), True
+        ends[row + 1] = used = _copy(points[place : offsets[row + 1]], out, used)
+    return out[:used], ends, changed
+
+
+@inner_kernel
+def _meant_end(edit: np.ndarray) -> int:
+    end = MEANT
+    while end < STEP_COLUMNS and edit[end]:
+        end += 1
+    return end
+
+
+@inner_kernel
+def _copy(points: np.ndarray, out: np.ndarray, used: int) -> int:
+    for nth in range(len(points)):
+        out[np.uint64(used + nth)] = points[nth]
+    return used + len(points)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glyphcli.spelling.channel import Channel
-from glyphcli.spelling.speller import Findings
+from glyphcli.spelling.passages import Findings
 from glyphcli.text.ragged import Ragged
 
 # A fifth of the rows are left out at a time, until so many passages or characters have been read.

@@ -57,7 +57,7 @@ def edits_of(texts: list[str], speller: Speller, form: str) -> list[list[Edit]]:
 
 
 def _traced(text: str, changes: list[_Change], speller: Speller, form: str) -> list[Edit]:
-    pieces = [_Piece(start, end, normal.translate(speller.forms.hiding)) for start, end, normal in _pieces(text, form)]
+    pieces = [_Piece(start, end, normal.translate(speller.hiding)) for start, end, normal in _pieces(text, form)]
     owners = [nth for nth, piece in enumerate(pieces) for _ in piece.normal]
     # What each normalised character becomes, the kind of each changed piece, and those that go with the one before.
     meant, kinds, tied = [each for piece in pieces for each in piece.normal], {}, set[int]()

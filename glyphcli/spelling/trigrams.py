@@ -1,19 +1,24 @@
 """How likely a text is: a character trigram model of the training text, smoothed as Kneser and Ney do."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glyphcli.compiled import inner_kernel
+from glyphcli.simd import prefetch
 from glyphcli.spelling.channel import Channel
-from glyphcli.text.ngrams import BOUNDARY, NgramTrie, child
+from glyphcli.text.ngrams import BOUNDARY, NgramTrie, child, fetch_child
 from glyphcli.text.ragged import Ragged
 
 ORDER = 3
 # A state is the node of the last two characters, above these bits, and of the last one. Unknown ones are 0.
 _BITS = 21
 _SINGLE = (1 << _BITS) - 1
-_PAIR_HASHES, _MULTIPLIER = 1 << 22, 2_654_435_761
+# A hint is a byte of its pair's hash, above a byte that is higher the likelier the pair, in so many steps a nat.
+_BYTE, _STEPS_A_NAT = 0xFF, 8
+# So many places for each known pair keep clashes rare.
+_HINTS_A_PAIR, _MULTIPLIER = 4, 0x1E3779B97F4A7C15
 
 
 class Trigrams(NamedTuple):
@@ -22,8 +27,10 @@ class Trigrams(NamedTuple):
     shift: np.uint64
     # For each node, its discounted chance after its parent, and the mass that it leaves to shorter n-grams.
     chances: np.ndarray
-    # A bit for the hash of each known pair. Most pairs that a search tries are unknown, and this fits in the cache.
-    pair_bits: np.ndarray
+    # For the single characters, `chances` in nats.
+    single_surprisals: np.ndarray
+    # By the hash of each known pair. Most pairs that a search tries are unknown, and this fits in the cache.
+    hints: np.ndarray
 
     @classmethod
     def of(cls, trie: NgramTrie, counts: np.ndarray, totals: np.ndarray, channel: Channel) -> "Trigrams":
@@ -34,10 +41,23 @@ class Trigrams(NamedTuple):
         singles = chances[: len(trie.alphabet) + 2, 0]
         singles[0] = 0
         np.maximum(singles, channel.unseen_count / max(totals[0], 1), out=singles)
-        is_pair = (parents > 0) & (parents < len(singles))
-        is_known = np.zeros(_PAIR_HASHES, bool)
-        is_known[_pair_hash(parents[is_pair], trie.unigrams[trie.last_points[is_pair]].astype(np.int64))] = True
-        return cls(trie.unigrams, trie.slots, trie.shift, chances, np.packbits(is_known, bitorder="little"))
+        pairs = np.flatnonzero((parents > 0) & (parents < len(singles)))
+        firsts, seconds = parents[pairs], trie.unigrams[trie.last_points[pairs]]
+        surprisals = -np.log(singles[seconds] * chances[firsts, 1] + chances[pairs, 0]) - channel.context_allowance
+        single_surprisals = -np.log(chances[: len(singles)])
+        single_surprisals[0, 1] = 0
+        hints = _hints(firsts, seconds, surprisals)
+        return cls(trie.unigrams, trie.slots, trie.shift, chances, single_surprisals, hints)
+
+
+def _hints(firsts: np.ndarray, seconds: np.ndarray, surprisals: np.ndarray) -> np.ndarray:
+    """Where pairs clash, the hint has no byte of a hash, and says that any pair is likely."""
+    hints = np.zeros(1 << (_HINTS_A_PAIR * len(firsts)).bit_length(), np.uint16)
+    places, checks = _pair_hash(firsts, seconds, len(hints))
+    own = checks << 8 | _BYTE - (surprisals * _STEPS_A_NAT).clip(0, _BYTE - 1).astype(np.int64)
+    hints[places] = own
+    hints[places[hints[places] != own]] = _BYTE
+    return hints
 
 
 def count_trigrams(texts: Ragged) -> tuple[NgramTrie, np.ndarray]:
@@ -62,11 +82,10 @@ def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) ->
 @inner_kernel
 def follow(model: Trigrams, state: int, point: int) -> tuple[float, int]:
     """The chance of `point` in this `state`, and the next state."""
-    single, pair, node = state & _SINGLE, state >> _BITS, np.int64(model.unigrams[point])
+    single, pair, node = last_single(state), state >> _BITS, np.int64(model.unigrams[np.uint32(point)])
     chance, new_pair = np.float64(model.chances[node, 0]), np.int64(0)
     if single:
-        bit = _pair_hash(single, node)
-        if model.pair_bits[bit >> 3] >> (bit & 7) & 1:
+        if _hint(model, single, node):
             new_pair = child(model.slots, model.shift, single, point)
         chance = chance * model.chances[single, 1] + (model.chances[new_pair, 0] if new_pair else 0.0)
     if pair:
@@ -76,6 +95,46 @@ def follow(model: Trigrams, state: int, point: int) -> tuple[float, int]:
 
 
 @inner_kernel
-def _pair_hash(first: Any, second: Any) -> Any:
-    """Of two nodes, or of two arrays of them."""
-    return (first * _MULTIPLIER + second) & _PAIR_HASHES - 1
+def nats(chance: float) -> float:
+    """Its logarithm, in single precision, which is twice as quick."""
+    return math.log(np.float32(chance))
+
+
+@inner_kernel
+def guess(model: Trigrams, first: int, second: int) -> np.float32:
+    """About the least surprisal of one node's character after another's. It takes a tenth of the time of `follow`."""
+    unknown = model.single_surprisals[np.uint32(first), 1] + model.single_surprisals[np.uint32(second), 0]
+    return min(unknown, np.float32(_BYTE - _hint(model, first, second)) * np.float32(1 / _STEPS_A_NAT))
+
+
+@inner_kernel
+def fetch_text(model: Trigrams, text: np.ndarray) -> None:
+    """Start loading what following `text` will read."""
+    for place in range(1, len(text)):
+        single = model.unigrams[np.uint32(text[place - 1])]
+        prefetch(model.hints, _pair_hash(single, model.unigrams[np.uint32(text[place])], len(model.hints))[0])
+        fetch_child(model.slots, model.shift, single, text[place])
+    for place in range(1, len(text)):
+        pair = child(model.slots, model.shift, model.unigrams[np.uint32(text[place - 1])], text[place])
+        prefetch(model.chances, pair)
+        fetch_child(model.slots, model.shift, pair, text[place + 1] if place + 1 < len(text) else BOUNDARY)
+
+
+@inner_kernel
+def last_single(state: int) -> int:
+    return state & _SINGLE
+
+
+@inner_kernel
+def _hint(model: Trigrams, first: int, second: int) -> int:
+    """0 for a pair that is surely unknown."""
+    place, check = _pair_hash(first, second, len(model.hints))
+    hint = np.int64(model.hints[np.uint32(place)])
+    return (hint & _BYTE) * ((hint >> 8 == check) | (hint >> 8 == 0))
+
+
+@inner_kernel
+def _pair_hash(first: Any, second: Any, size: int) -> tuple[Any, Any]:
+    """A place, and a byte that is not 0: of two nodes, or of two arrays of them."""
+    mixed = (np.int64(first) << _BITS | np.int64(second)) * _MULTIPLIER
+    return mixed >> 40 & size - 1, mixed >> 32 & _BYTE | 1

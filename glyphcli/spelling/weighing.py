@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel
+from glyphcli.compiled import inner_kernel, step_kernel
 from glyphcli.spelling.channel import FORM, KEPT, Channel
 from glyphcli.spelling.characters import DIGIT, LETTER, Met
 from glyphcli.spelling.shelter import FIRM, LOOSE, OPEN, find_shelters, is_crowded
-from glyphcli.spelling.trigrams import Trigrams, follow
+from glyphcli.spelling.trigrams import Trigrams, fetch_text, follow, nats
 from glyphcli.text.ngrams import BOUNDARY
 from glyphcli.text.scripts import KANA_LETTERS
 
@@ -44,22 +44,24 @@ class Places(NamedTuple):
     # Of the step that the chosen reading takes here.
     kinds: np.ndarray
 
-    @classmethod
-    def empty(cls, size: int) -> "Places":
-        types = np.int64, float, np.int8, np.int64, np.int8, float, float, float, np.int8
-        return cls._make(np.zeros(size + 1, dtype) for dtype in types)
+
+@step_kernel
+def empty_places(size: int) -> Places:
+    wide, narrow, real = np.empty((2, size + 1), np.int64), np.empty((3, size + 1), np.int8), np.empty((4, size + 1))
+    return Places(wide[0], real[0], narrow[0], wide[1], narrow[1], real[1], real[2], real[3], narrow[2])
 
 
 @inner_kernel
 def suspicion(text: np.ndarray, state: int, model: Trigrams, channel: Channel, places: Places) -> float:
     """Fill in the states and the surprisals, and add up how far those are beyond the ordinary."""
+    fetch_text(model, text)
     total = 0.0
     for place in range(len(text)):
         places.states[place] = state
         chance, state = follow(model, state, text[place])
-        places.surprisals[place] = -math.log(chance)
+        places.surprisals[place] = -nats(chance)
         total += max(places.surprisals[place] - channel.ordinary_surprisal, 0.0)
-    places.states[len(text)], places.surprisals[len(text)] = state, -math.log(follow(model, state, BOUNDARY)[0])
+    places.states[len(text)], places.surprisals[len(text)] = state, -nats(follow(model, state, BOUNDARY)[0])
     return total
 
 
@@ -97,9 +99,9 @@ def _weigh_alike(
 ) -> None:
     """All places of one character."""
     role, (count, runs, sheltered, repeats) = places.roles[first], _recurrences(text, first, channel, places)
-    chance = model.chances[model.unigrams[text[first]], 0]
-    as_filler = _as_filler(text, text[first], role, count, runs, chance, gaps, channel)
-    recurs, is_new = runs >= channel.fewest_fillers, role == LETTER and chance <= model.chances[0, 0]
+    surprisal = model.single_surprisals[model.unigrams[text[first]], 0]
+    as_filler = _as_filler(text, text[first], role, count, runs, surprisal, gaps, channel)
+    recurs, is_new = runs >= channel.fewest_fillers, role == LETTER and surprisal >= model.single_surprisals[0, 0]
     is_new_but_daily = is_new and not recurs and met.tiers[met.rows[text[first]]] > 0
     place, protection = first, channel.protection[role] + channel.daily_protection * is_new_but_daily + repeats / count
     while place < len(text):
@@ -117,9 +119,9 @@ def _weigh_alike(
 
 @inner_kernel
 def _as_filler(
-    text: np.ndarray, point: int, role: int, count: int, runs: int, chance: float, gaps: _Gaps, channel: Channel
+    text: np.ndarray, point: int, role: int, count: int, runs: int, surprisal: float, gaps: _Gaps, channel: Channel
 ) -> float:
-    """The log-odds of each run of a character, which has this `chance` in clean text."""
+    """The log-odds of each run of a character, which has this `surprisal` in clean text."""
     if point in _BREAKS and runs < channel.least_breaks * len(text):
         return -np.inf
     others = gaps.letters - count * (role <= DIGIT)
@@ -127,7 +129,7 @@ def _as_filler(
     if role > DIGIT:
         log_odds = max(log_odds, gaps.any_mark + math.log(runs))
     # That this very character is the filler is paid for once.
-    log_odds += min(math.log(chance) + channel.filler_favour[role], 0.0) / runs
+    log_odds += min(channel.filler_favour[role] - surprisal, 0.0) / runs
     return log_odds - channel.filler_costs[role] * max(1 - runs / max(others, 1), 0.0)
 
 

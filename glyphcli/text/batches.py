@@ -1,8 +1,9 @@
 """Cutting a list of texts into batches of even work, which bounds the memory that a step needs."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
+
+import numpy as np
 
 BATCH_CHARACTERS = 1_000_000
 # A row costs as much as this many characters more, so that short rows too come in bounded batches.
@@ -17,7 +18,7 @@ def in_batches(texts: list[str], work: int = BATCH_CHARACTERS, *, threads: int =
     """Batches of about `work` characters or fewer, none empty, and as many for each of `threads`."""
     if not texts:
         return
-    ends = list(accumulate(len(text) + ROW_CHARACTERS for text in texts))
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + ROW_CHARACTERS)
     count = threads * -(-ends[-1] // (threads * work))
-    cuts = sorted({bisect_right(ends, ends[-1] * nth // count) for nth in range(count + 1)})
+    cuts = sorted(set(np.searchsorted(ends, ends[-1] * np.arange(count + 1) // count, "right").tolist()))
     yield from (texts[start:end] for start, end in pairwise(cuts))

@@ -47,7 +47,7 @@ def first_copies(texts: list[str]) -> np.ndarray:
 def _shingled(texts: list[str]) -> Ragged:
     points = code_points(texts, "nfkc", lower=True)
     widths = np.zeros(CODE_POINTS, np.uint8)
-    letters = np.array([point for point in distinct(points.values, CODE_POINTS).tolist() if chr(point).isalpha()], int)
+    letters = np.array([point for point in distinct(points.values).tolist() if chr(point).isalpha()], int)
     widths[letters] = np.where(letters < _FIRST_WIDE, 1, 2)
     return Ragged(*_shingles(points.values, points.offsets, widths))
 

@@ -5,9 +5,12 @@ are framed by a boundary mark, so `^東` and `駅$` are n-grams too. A wildcard 
 characters with any few others between them.
 """
 
+from typing import Any
+
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
+from glyphcli.simd import prefetch
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import Ragged
 
@@ -18,6 +21,8 @@ WILDCARD = BOUNDARY + 1
 _BITS = 21
 _MASK = (1 << _BITS) - 1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+# A look-up reads so many slots without a branch, which the processor could not predict.
+_PROBED = 4
 _MOST_NGRAMS = 2_000_000
 # Pairs, and n-grams longer than this, are so many that only those that recur are kept.
 ALWAYS_KEPT = 3
@@ -106,10 +111,28 @@ def most_ngrams(texts: int) -> int:
 def child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> int:
     """The node that extends `parent` by `point`, or 0."""
     key = np.int64(parent) << _BITS | np.int64(point)
-    place = np.int64((np.uint64(key) * _MULTIPLIER) >> shift)
-    while slots[place] != 0 and slots[place] >> _BITS != key:
-        place += 1
-    return slots[place] & _MASK
+    place = _home(key, shift)
+    while True:
+        node, is_full = 0, True
+        for nth in range(_PROBED):
+            slot = slots[np.uint32(place + nth)]
+            node |= (slot & _MASK) * (slot >> _BITS == key)
+            is_full &= slot != 0
+        if not (is_full & (node == 0)):
+            return node
+        place += _PROBED
+
+
+@inner_kernel
+def fetch_child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> None:
+    """Start loading what `child` will read. Many such loads overlap, which look-ups with branches do not."""
+    prefetch(slots, _home(np.int64(parent) << _BITS | np.int64(point), shift))
+
+
+@inner_kernel
+def _home(key: Any, shift: np.uint64) -> Any:
+    """Of a key, or of an array of them."""
+    return np.int64((np.uint64(key) * _MULTIPLIER) >> shift)
 
 
 @kernel
@@ -180,9 +203,8 @@ def _hash_table(keys: np.ndarray) -> tuple[np.ndarray, np.uint64]:
     bits = (2 * len(keys)).bit_length()
     shift = np.uint64(64 - bits)
     nodes = np.arange(1, len(keys))
-    homes = ((keys[1:].astype(np.uint64) * _MULTIPLIER) >> shift).astype(np.int64)
-    ordered = np.sort(homes << _BITS | nodes)
+    ordered = np.sort(_home(keys[1:], shift) << _BITS | nodes)
     places = np.maximum.accumulate((ordered >> _BITS) - nodes) + nodes
-    slots = np.zeros(max(1 << bits, places.max(initial=0)) + 2, np.int64)
+    slots = np.zeros(max(1 << bits, places.max(initial=0)) + _PROBED + 1, np.int64)
     slots[places] = keys[ordered & _MASK] << _BITS | ordered & _MASK
     return slots, shift

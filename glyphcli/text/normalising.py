@@ -9,16 +9,24 @@ import functools
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.text.batches import in_batches
-from glyphcli.text.ragged import Ragged
+from glyphcli.text.ragged import Ragged, distinct
 
 CODE_POINTS = 0x110000
 # Table entries. A positive one is the replacement plus 1; one below _JOINS points at an expansion.
 _UNMET, _JOINS = 0, -1
+
+
+class NormalForms(NamedTuple):
+    table: np.ndarray
+    # Each is its length and then its code points.
+    expansions: np.ndarray
 
 
 def normalise(text: str, form: str, *, lower: bool = False) -> str:
@@ -32,9 +40,15 @@ def normalise(text: str, form: str, *, lower: bool = False) -> str:
 
 def code_points(texts: Sequence[str], form: str = "none", *, lower: bool = False) -> Ragged:
     """The code points of `normalise(text, form, lower=lower)` for each text."""
-    joined = bytearray("".join(texts).encode("utf-32-le", "surrogatepass"))
-    typed = Ragged.from_lengths(np.frombuffer(joined, np.int32), list(map(len, texts)))
+    joined = bytearray("".join(texts), "utf-32-le", "surrogatepass")
+    offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+    typed = Ragged(np.frombuffer(joined, np.int32), offsets)
     return typed if form == "none" else _normaliser(form, lower).apply(texts, typed)
+
+
+def normal_forms(form: str, *, lower: bool = False) -> NormalForms:
+    """It fills as `code_points` meets characters."""
+    return _normaliser(form, lower).forms
 
 
 def normalised(texts: list[str], form: str, *, lower: bool = False) -> Iterator[list[str]]:
@@ -45,23 +59,24 @@ def normalised(texts: list[str], form: str, *, lower: bool = False) -> Iterator[
 class _Normaliser:
     def __init__(self, form: str, lower: bool) -> None:
         self._normalise = functools.partial(normalise, form=form, lower=lower)
-        self._table = np.zeros(CODE_POINTS, np.int32)
-        # Each expansion is its length and then its code points; Unicode's fill a fifth of this.
-        self._expansions = np.zeros(1 << 16, np.int32)
+        # Unicode's expansions fill a fifth of this.
+        self.forms = NormalForms(np.zeros(CODE_POINTS, np.int32), np.zeros(1 << 16, np.int32))
+        self._table, self._expansions = self.forms
         self._used = 2
         self._lock = threading.Lock()
 
     def apply(self, texts: Sequence[str], typed: Ragged) -> Ragged:
-        lengths, joining, unmet = _survey(typed.values, typed.offsets, self._table, self._expansions)
-        if unmet:
-            self._learn(np.unique(typed.values[self._table[typed.values] == _UNMET]))
-            lengths, joining, _ = _survey(typed.values, typed.offsets, self._table, self._expansions)
-        slow_rows = np.flatnonzero(joining)
-        slow = code_points([self._normalise(texts[row]) for row in slow_rows.tolist()])
-        lengths[slow_rows] = slow.lengths
-        values = np.empty(lengths.sum(), np.int32)
-        _rewrite(typed.values, typed.offsets, self._table, self._expansions, joining, slow.values, lengths, values)
-        return Ragged.from_lengths(values, lengths)
+        values, offsets, left = by_table(typed.values, typed.offsets, self.forms)
+        if left.any() and len(unmet := typed.values[self._table[typed.values] == _UNMET]):
+            self._learn(distinct(unmet))
+            values, offsets, left = by_table(typed.values, typed.offsets, self.forms)
+        if not left.any():
+            return Ragged(values, offsets)
+        rows = np.flatnonzero(left)
+        slow = code_points([self._normalise(texts[row]) for row in rows.tolist()])
+        order = np.arange(len(texts))
+        order[rows] = len(texts) + np.arange(len(rows))
+        return Ragged(values, offsets).followed_by(slow).take(order)
 
     def _learn(self, points: np.ndarray) -> None:
         with self._lock:
@@ -87,50 +102,39 @@ _normaliser = functools.cache(_Normaliser)
 
 
 @kernel
-def _survey(
-    points: np.ndarray, offsets: np.ndarray, table: np.ndarray, expansions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    lengths = offsets[1:] - offsets[:-1]
-    joining = np.zeros(len(lengths), np.bool_)
-    unmet = False
-    for row in range(len(lengths)):
-        for point in points[offsets[row] : offsets[row + 1]]:
-            entry = table[point]
-            if entry > 0:
-                continue
-            if entry == _UNMET:
-                unmet = True
-            elif entry == _JOINS:
-                joining[row] = True
-            else:
-                lengths[row] += expansions[-entry] - 1
-    return lengths, joining, unmet
+def by_table(points: np.ndarray, offsets: np.ndarray, forms: NormalForms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows normalised; and True for each that is left empty, for a character that is unmet or may join."""
+    ends, left = np.zeros(len(offsets), np.int64), np.empty(len(offsets) - 1, np.bool_)
+    for row in range(len(left)):
+        length = _normal_length(points[offsets[row] : offsets[row + 1]], forms)
+        ends[row + 1], left[row] = ends[row] + max(length, 0), length < 0
+    out = np.empty(ends[-1], np.int32)
+    for row in range(len(left)):
+        if not left[row]:
+            _rewrite(points[offsets[row] : offsets[row + 1]], forms, out[ends[row] :])
+    return out, ends, left
 
 
-@kernel
-def _rewrite(
-    points: np.ndarray,
-    offsets: np.ndarray,
-    table: np.ndarray,
-    expansions: np.ndarray,
-    joining: np.ndarray,
-    slow: np.ndarray,
-    lengths: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    written = slow_read = 0
-    for row in range(len(lengths)):
-        if joining[row]:
-            for _ in range(lengths[row]):
-                out[written] = slow[slow_read]
-                written, slow_read = written + 1, slow_read + 1
-            continue
-        for point in points[offsets[row] : offsets[row + 1]]:
-            entry = table[point]
-            if entry > 0:
-                out[written] = entry - 1
-                written += 1
-            else:
-                for nth in range(expansions[-entry]):
-                    out[written] = expansions[1 - entry + nth]
-                    written += 1
+@inner_kernel
+def _normal_length(text: np.ndarray, forms: NormalForms) -> int:
+    """-1 if the table cannot tell."""
+    length = len(text)
+    for place in range(len(text)):
+        entry = forms.table[np.uint32(text[place])]
+        if entry <= 0:
+            if entry >= _JOINS:
+                return -1
+            length += forms.expansions[-entry] - 1
+    return length
+
+
+@inner_kernel
+def _rewrite(text: np.ndarray, forms: NormalForms, out: np.ndarray) -> None:
+    written = 0
+    for place in range(len(text)):
+        entry = forms.table[np.uint32(text[place])]
+        if entry > 0:
+            out[written], written = entry - 1, written + 1
+        else:
+            for nth in range(forms.expansions[-entry]):
+                out[written], written = forms.expansions[1 - entry + nth], written + 1

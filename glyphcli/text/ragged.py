@@ -7,10 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
+
+# A `Ragged` as kernels pass it on: its values and its offsets.
+Rows = tuple[np.ndarray, np.ndarray]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Ragged:
     """Rows of different lengths: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
 
@@ -50,17 +53,13 @@ class Ragged:
 
     def windows(self, width: int) -> tuple["Ragged", np.ndarray]:
         """The rows cut into even pieces of at most `width`, and each piece's row. No row is lost."""
-        lengths = self.lengths
-        if lengths.max(initial=0) <= width:
-            return self, np.arange(len(self))
-        starts, rows = self._cuts(np.maximum(-(-lengths // width), 1))
-        return Ragged(self.values, np.append(starts, self.offsets[-1])), rows
+        cuts, rows = cut_windows(self.offsets, width, len(self.values))
+        return Ragged(self.values, cuts), rows
 
     def samples(self, width: int, most: int) -> tuple["Ragged", np.ndarray]:
         """`windows`, but of a long row only so many, evenly spread from its start on."""
-        pieces = np.clip(-(-self.lengths // width), 1, most)
-        starts, rows = self._cuts(pieces)
-        return self.spans(starts, np.minimum(starts + width, np.append(starts[1:], self.offsets[-1]))), rows
+        cuts, rows = cut_windows(self.offsets, width, most)
+        return self.spans(cuts[:-1], np.minimum(cuts[:-1] + width, cuts[1:])), rows
 
     def followed_by(self, other: "Ragged") -> "Ragged":
         return Ragged.from_lengths(np.append(self.values, other.values), np.append(self.lengths, other.lengths))
@@ -70,16 +69,10 @@ class Ragged:
         joined = self.values.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         return [joined[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def _cuts(self, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each of so many even `pieces` of each row starts, and its row."""
-        rows = np.repeat(np.arange(len(self)), pieces)
-        nth = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
-        return self.offsets[rows] + self.lengths[rows] * nth // pieces[rows], rows
 
-
-def distinct(values: np.ndarray, size: int) -> np.ndarray:
-    """`np.unique` without the sort, for values below `size`."""
-    present = np.zeros(size, bool)
+def distinct(values: np.ndarray) -> np.ndarray:
+    """`np.unique` without the sort, for code points and other small numbers."""
+    present = np.zeros(values.max(initial=0) + 1, bool)
     present[values] = True
     return np.flatnonzero(present)
 
@@ -104,6 +97,30 @@ def row_means(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return values
     counts = np.bincount(rows)
     return np.add.reduceat(values, np.cumsum(counts) - counts) / counts[:, None].astype(values.dtype)
+
+
+@inner_kernel
+def place_of(ascending: np.ndarray, key: int) -> int:
+    """Or -1."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ascending[middle] < key else (low, middle)
+    return low if low < len(ascending) and ascending[low] == key else -1
+
+
+@kernel
+def cut_windows(offsets: np.ndarray, width: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of each row's even pieces, at most so many of at most `width`; and each piece's row."""
+    room = len(offsets) - 1 + (offsets[-1] - offsets[0]) // width
+    cuts, rows, used = np.empty(room + 1, np.int64), np.empty(room, np.int64), 0
+    for row in range(len(offsets) - 1):
+        length = offsets[row + 1] - offsets[row]
+        pieces = 1 if length <= width else min(-(-length // width), most)
+        for nth in range(pieces):
+            cuts[used], rows[used], used = offsets[row] + length * nth // pieces, row, used + 1
+    cuts[used] = offsets[-1]
+    return cuts[: used + 1], rows[:used]
 
 
 @kernel

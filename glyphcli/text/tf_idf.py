@@ -1,24 +1,24 @@
-"""Texts as sparse vectors: sublinear counts of a trie's n-grams, weighted, and of unit length."""
+"""Texts as sparse vectors: sublinear counts of a trie's n-grams, weighted, and of unit length.
+
+Each step runs over all of a text's n-grams before the next begins, and fetches what that one will read.
+"""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.text.ngrams import BOUNDARY, WILDCARD, NgramTrie, child
+from glyphcli.compiled import inner_kernel, kernel, step_kernel
+from glyphcli.simd import prefetch
+from glyphcli.text.ngrams import BOUNDARY, WILDCARD, NgramTrie, child, fetch_child
 from glyphcli.text.ragged import Ragged
 
 # These define the features, so changing them changes the artifact format.
 _SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
-_FAMILIAR_LENGTHS = 3
-FAMILIARITY_MEASURES = _FAMILIAR_LENGTHS + 2
-# In cohesion, the log-count of an unknown bigram, and the bounds on one bigram's say, in nats.
-_UNKNOWN_COUNT, _LEAST_COHESION, _MOST_COHESION = -1.6, -2.0, 3.0
 # Idf knows only of the rows that have an n-gram, and of those a little over half. This many nats make up for it.
 _HALVED = 1.0
+# A tally's entry is a node above its count. So many entries for each n-gram keep clashes rare.
+_COUNT_BITS, _MOST_COUNTED, _ENTRIES_AN_NGRAM = 8, 255, 8
 
 
 class Features(NamedTuple):
@@ -29,143 +29,175 @@ class Features(NamedTuple):
     offsets: np.ndarray
 
 
-@dataclass(frozen=True)
-class TfIdf:
-    trie: NgramTrie
+class TfIdf(NamedTuple):
+    unigrams: np.ndarray
+    slots: np.ndarray
+    shift: np.uint64
     # How far apart the characters of a wildcard pair may be.
     reach: int
     # For each node. One whose weight is 0, as node 0's must be, counts as unknown.
     weights: np.ndarray
     # The weight of an unknown n-gram of each length, and last of an unknown pair.
     unknown_weights: np.ndarray
+    # Of the characters' counts, as their weights, the roots of idf, tell them.
+    log_total: float
 
-    def __call__(self, texts: Ragged) -> tuple[Features, np.ndarray]:
-        """The features, and how familiar each row is. Unknown n-grams count towards the length, as a validation
-        row's own n-grams do in training.
+    @classmethod
+    def of(cls, trie: NgramTrie, reach: int, weights: np.ndarray, unknown_weights: np.ndarray) -> "TfIdf":
+        singles = weights[1 : len(trie.alphabet) + 1]
+        log_total = math.log(np.exp(unknown_weights[0] ** 2 - singles[singles != 0] ** 2.0).sum() + 1) - _HALVED
+        return cls(trie.unigrams, trie.slots, trie.shift, reach, weights, unknown_weights, log_total)
 
-        The measures are the known share of its characters, bigrams and trigrams, where a row too short for one
-        repeats the last; its cohesion; and its brevity, since a short text says little by being unknown.
-        """
-        trie = self.trie.unigrams, self.trie.slots, self.trie.shift
-        weighing = self.reach, self.weights, self.unknown_weights, self._log_total
-        *features, known = _tf_idf(texts.values, texts.offsets, *trie, *weighing)
-        return Features(*features), np.column_stack([known, 1 / np.sqrt(texts.lengths + 1, dtype=np.float32)])
+    def features(self, texts: Ragged) -> Features:
+        return self.weighed(*self.counts(texts))
 
-    @cached_property
-    def _log_total(self) -> float:
-        """Of the characters' counts, as their weights, the roots of idf, tell them."""
-        weights = self.weights[1 : len(self.trie.alphabet) + 1]
-        return math.log(np.exp(self.unknown_weights[0] ** 2 - weights[weights != 0] ** 2.0).sum() + 1) - _HALVED
+    def counts(self, texts: Ragged) -> tuple[Features, np.ndarray]:
+        """Sublinear counts of the known n-grams, and each row's sum of the unknown ones' squared weights."""
+        return _count_rows(texts.values, texts.offsets, self)
+
+    def weighed(self, counts: Features, unknown: np.ndarray) -> Features:
+        """Overwrites `counts`."""
+        _weigh_rows(counts, unknown, self.weights)
+        return counts
 
 
-@kernel
-def _tf_idf(
-    points: np.ndarray,
-    offsets: np.ndarray,
-    unigrams: np.ndarray,
-    slots: np.ndarray,
-    shift: np.uint64,
-    reach: int,
-    weights: np.ndarray,
-    unknown_weights: np.ndarray,
-    log_total: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    rows, order = len(offsets) - 1, len(unknown_weights) - 1
-    room = (order + reach) * (offsets[-1] - offsets[0] + rows) + 1
-    nodes, values, ends = np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(rows + 1, np.int64)
-    known, counts = np.zeros((rows, _FAMILIAR_LENGTHS + 1), np.float32), np.zeros(len(weights), np.uint8)
-    longest = np.max(offsets[1:] - offsets[:-1]) + 2 if rows else 0
-    singles, found = np.empty(longest, np.int32), np.empty(longest, np.int32)
-    for row in range(rows):
-        text = points[offsets[row] : offsets[row + 1]]
-        framed = len(text) + 2
-        singles[0] = singles[framed - 1] = unigrams[BOUNDARY]
-        for nth in range(len(text)):
-            singles[nth + 1] = unigrams[text[nth]]
-        used, unknown = ends[row], 0.0
-        for length in range(1, min(order, framed) + 1):
-            if length > 1:
-                _lengthen(singles if length == 2 else found, text[length - 2 :], slots, shift, found)
-            ngrams = singles[1:framed] if length == 1 else found[: framed - length + 1]
-            used, missing = _tally(ngrams, weights, counts, nodes, used)
-            unknown += missing * unknown_weights[length - 1] ** 2
-            if length <= _FAMILIAR_LENGTHS:
-                # Without the boundaries, or a word that is known would be unfamiliar for standing alone.
-                inside = ngrams[:-1] if length == 1 else ngrams[1:-1]
-                if len(inside):
-                    known[row, length - 1 : _FAMILIAR_LENGTHS + (length == 1)] = _known_share(inside, weights)
-                if len(inside) and length == 2:
-                    known[row, -1] = _cohesion(singles[1:], inside, weights, unknown_weights[0] ** 2, log_total)
-        for distance in range(1, min(reach + 1, framed)):
-            _pair(singles[: framed - distance], singles[distance:framed], slots, shift, found)
-            used, missing = _tally(found[: framed - distance], weights, counts, nodes, used)
-            unknown += missing * unknown_weights[order] ** 2
-        _weigh(nodes[ends[row] : used], counts, weights, unknown, values[ends[row] : used])
-        ends[row + 1] = used
-    return nodes[: ends[-1]], values[: ends[-1]], ends, known
+class Found(NamedTuple):
+    """One text's nodes, with 0 for an unknown n-gram, and room to count them."""
+
+    # The text's characters, between two boundaries.
+    singles: np.ndarray
+    # Those of each length in turn, and last the pairs; and where each of these kinds begins.
+    nodes: np.ndarray
+    starts: np.ndarray
+    # A hash table, which is empty between texts.
+    tally: np.ndarray
+
+
+@step_kernel
+def room_for(offsets: np.ndarray, tf_idf: TfIdf) -> Found:
+    """For the longest of these rows."""
+    framed = 2
+    for row in range(len(offsets) - 1):
+        framed = max(framed, offsets[row + 1] - offsets[row] + 2)
+    kinds = len(tf_idf.unknown_weights)
+    most = (kinds - 1 + tf_idf.reach) * framed
+    tally = np.zeros(_tally_size(most, tf_idf), np.int32)
+    return Found(np.empty(framed, np.int32), np.empty(most, np.int32), np.zeros(kinds + 1, np.int64), tally)
 
 
 @inner_kernel
-def _lengthen(prefixes: np.ndarray, text: np.ndarray, slots: np.ndarray, shift: np.uint64, out: np.ndarray) -> None:
-    """Each prefix extended by its character of `text`, and one more by the boundary."""
-    for nth in range(len(text) + 1):
-        point = text[nth] if nth < len(text) else BOUNDARY
-        out[nth] = child(slots, shift, prefixes[nth], point) if prefixes[nth] else 0
+def find_ngrams(text: np.ndarray, tf_idf: TfIdf, found: Found) -> None:
+    framed, order, starts = len(text) + 2, len(tf_idf.unknown_weights) - 1, found.starts
+    singles = found.singles[:framed]
+    singles[0] = singles[framed - 1] = found.nodes[len(text)] = tf_idf.unigrams[BOUNDARY]
+    for nth in range(len(text)):
+        singles[nth + 1] = found.nodes[nth] = tf_idf.unigrams[np.uint32(text[nth])]
+    starts[1] = framed - 1
+    for length in range(2, order + 1):
+        starts[length] = starts[length - 1] + max(framed - length + 1, 0)
+        prefixes = singles if length == 2 else found.nodes[starts[length - 2] :]
+        _lengthen(prefixes, text[length - 2 :], tf_idf, found.nodes[starts[length - 1] : starts[length]])
+    starts[order + 1] = starts[order] + _pair(singles, tf_idf, found.nodes[starts[order] :])
 
 
 @inner_kernel
-def _pair(firsts: np.ndarray, seconds: np.ndarray, slots: np.ndarray, shift: np.uint64, out: np.ndarray) -> None:
-    for nth in range(len(firsts)):
-        out[nth] = child(slots, shift, firsts[nth], WILDCARD + seconds[nth]) if firsts[nth] else 0
+def _lengthen(prefixes: np.ndarray, text: np.ndarray, tf_idf: TfIdf, out: np.ndarray) -> None:
+    """Each prefix extended by its character of `text`, or after those by the boundary."""
+    for nth in range(len(out)):
+        fetch_child(tf_idf.slots, tf_idf.shift, prefixes[nth], text[nth] if nth < len(text) else BOUNDARY)
+    for nth in range(len(out)):
+        node = child(tf_idf.slots, tf_idf.shift, prefixes[nth], text[nth] if nth < len(text) else BOUNDARY)
+        out[nth] = node * (prefixes[nth] != 0)
+        prefetch(tf_idf.weights, node)
 
 
 @inner_kernel
-def _tally(found: np.ndarray, weights: np.ndarray, counts: np.ndarray, nodes: np.ndarray, used: int) -> tuple[int, int]:
-    """Count `found`, and list each new node after the `used` ones. Returns how many are listed, and unknown."""
-    missing = 0
-    for nth in range(len(found)):
-        node = np.uint32(found[nth])
-        # Without branches, which the processor could not predict here.
-        nodes[used] = node
-        is_known = weights[node] != 0
-        used += int((counts[node] == 0) & is_known)
-        missing += int(not is_known)
-        counts[node] += (counts[node] < 255) & is_known
-    return used, missing
+def _pair(singles: np.ndarray, tf_idf: TfIdf, out: np.ndarray) -> int:
+    """Returns how many pairs there are. No pair's key begins with node 0."""
+    used, distances = 0, range(1, min(tf_idf.reach + 1, len(singles)))
+    for distance in distances:
+        seconds = singles[distance:]
+        for nth in range(len(seconds)):
+            fetch_child(tf_idf.slots, tf_idf.shift, singles[nth], WILDCARD + seconds[nth])
+    for distance in distances:
+        seconds, pairs = singles[distance:], out[used:]
+        for nth in range(len(seconds)):
+            pairs[nth] = child(tf_idf.slots, tf_idf.shift, singles[nth], WILDCARD + seconds[nth])
+            prefetch(tf_idf.weights, pairs[nth])
+        used += len(seconds)
+    return used
 
 
 @inner_kernel
-def _known_share(found: np.ndarray, weights: np.ndarray) -> float:
-    known = 0
-    for nth in range(len(found)):
-        known += int(weights[np.uint32(found[nth])] != 0)
-    return known / len(found)
+def count_ngrams(found: Found, tf_idf: TfIdf, nodes: np.ndarray, values: np.ndarray) -> tuple[int, float]:
+    """List each known node once, with its sublinear count. Returns how many, and the others' squared weights."""
+    known, unknown = 0, 0.0
+    for kind in range(len(tf_idf.unknown_weights)):
+        own, before = found.nodes[found.starts[kind] : found.starts[kind + 1]], known
+        for nth in range(len(own)):
+            nodes[np.uint32(known)] = own[nth]
+            known += int(tf_idf.weights[np.uint32(own[nth])] != 0)
+        unknown += (len(own) - known + before) * tf_idf.unknown_weights[kind] ** 2
+    listed = _tally(nodes[:known], found.tally[: _tally_size(known, tf_idf)])
+    for nth in range(listed):
+        place = np.uint32(nodes[nth])
+        entry, found.tally[place] = found.tally[place], 0
+        nodes[nth], values[nth] = entry >> _COUNT_BITS, _SUBLINEAR[np.uint32(entry & _MOST_COUNTED)]
+    return listed, unknown
 
 
 @inner_kernel
-def _cohesion(singles: np.ndarray, pairs: np.ndarray, weights: np.ndarray, rarest: float, log_total: float) -> float:
-    """From 0 to 1: how much commoner the bigrams are than their characters make them by chance.
-
-    Nearly any two kana have been seen together, so being known is not enough. `rarest` is the idf of a count of 1.
-    """
-    total = 0.0
-    for nth in range(len(pairs)):
-        first, second, both = weights[singles[nth]], weights[singles[nth + 1]], weights[pairs[nth]]
-        expected = 2 * rarest - first**2 - second**2 - log_total if first != 0 and second != 0 else _UNKNOWN_COUNT
-        found = rarest - both**2 if both != 0 else _UNKNOWN_COUNT
-        total += min(max(found - max(expected, _UNKNOWN_COUNT), _LEAST_COHESION), _MOST_COHESION)
-    return (total / len(pairs) - _LEAST_COHESION) / (_MOST_COHESION - _LEAST_COHESION)
+def _tally(nodes: np.ndarray, tally: np.ndarray) -> int:
+    """Count `nodes`, and overwrite them with the place in `tally` of each distinct one. Returns how many."""
+    listed, mask = 0, len(tally) - 1
+    for nth in range(len(nodes)):
+        node = nodes[nth]
+        place = np.uint32(node & mask)
+        while (tally[place] != 0) & (tally[place] >> _COUNT_BITS != node):
+            place = np.uint32(place + 1 & mask)
+        count = tally[place] & _MOST_COUNTED
+        tally[place] = node << _COUNT_BITS | min(count + 1, _MOST_COUNTED)
+        nodes[np.uint32(listed)] = place
+        listed += int(count == 0)
+    return listed
 
 
 @inner_kernel
-def _weigh(nodes: np.ndarray, counts: np.ndarray, weights: np.ndarray, unknown: float, values: np.ndarray) -> None:
-    """Fill in one row's `values`, and clear its counts."""
+def _tally_size(ngrams: int, tf_idf: TfIdf) -> int:
+    """A power of two. With a place for every node, there are no clashes."""
+    size = 64
+    while size < min(_ENTRIES_AN_NGRAM * ngrams, len(tf_idf.weights)):
+        size *= 2
+    return size
+
+
+@inner_kernel
+def weigh(nodes: np.ndarray, values: np.ndarray, weights: np.ndarray, unknown: float) -> None:
+    """Unknown n-grams count towards the length, as a validation row's own n-grams do in training."""
     square = np.float32(0)
     for nth in range(len(nodes)):
-        node = np.uint32(nodes[nth])
-        values[nth] = _SUBLINEAR[counts[node]] * weights[node]
+        values[nth] *= weights[np.uint32(nodes[nth])]
         square += values[nth] * values[nth]
-        counts[node] = 0
     scale = np.float32(1 / math.sqrt(square + unknown + 1e-12))
     for nth in range(len(nodes)):
         values[nth] *= scale
+
+
+@kernel
+def _count_rows(points: np.ndarray, offsets: np.ndarray, tf_idf: TfIdf) -> tuple[Features, np.ndarray]:
+    rows, found = len(offsets) - 1, room_for(offsets, tf_idf)
+    room = (len(tf_idf.unknown_weights) - 1 + tf_idf.reach) * (offsets[-1] - offsets[0] + 2 * rows)
+    nodes, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    ends, unknown = np.zeros(rows + 1, np.int64), np.empty(rows)
+    for row in range(rows):
+        find_ngrams(points[offsets[row] : offsets[row + 1]], tf_idf, found)
+        listed, unknown[row] = count_ngrams(found, tf_idf, nodes[ends[row] :], values[ends[row] :])
+        ends[row + 1] = ends[row] + listed
+    return Features(nodes[: ends[-1]], values[: ends[-1]], ends), unknown
+
+
+@kernel
+def _weigh_rows(features: Features, unknown: np.ndarray, weights: np.ndarray) -> None:
+    for row in range(len(unknown)):
+        start, end = features.offsets[row], features.offsets[row + 1]
+        weigh(features.nodes[start:end], features.values[start:end], weights, unknown[row])

@@ -93,6 +93,6 @@ def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
 
 
 def _note_missing(table: CodeTable, points: Ragged) -> None:
-    missing = table.missing(distinct(points.values, CODE_POINTS))
+    missing = table.missing(distinct(points.values))
     if missing:
         note(f"{len(missing):,} characters have no glyph code and are read as wildcards: {''.join(missing[:20])}")

@@ -6,24 +6,34 @@ pieces, and counts again by how near it is to the row's best; neither can reorde
 Last, each class has a bias.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glyphcli.artifacts import Part
-from glyphcli.models.decision import probabilities, row_maxima
+from glyphcli.compiled import inner_kernel, kernel
+from glyphcli.models.decision import row_maxima
+from glyphcli.models.hybrid.score_rows import best_of, scale_by, total_of
 
 # `ask(member, rows)` is that member's logits for those rows.
 Ask = Callable[[int, np.ndarray], np.ndarray]
 
 
-class Blend:
-    def __init__(self, part: Part, multi_label: bool) -> None:
-        self._multi_label = multi_label
-        self._sure, self._centred = part.numbers["sure"], part.numbers["centred"]
-        self._knots, self._lead_caps = part.arrays["knots"], part.arrays["lead_caps"]  # (members, 3), (members,)
-        self._weights = part.arrays["weights"]  # (stages, members, terms)
-        self._biases = part.arrays["biases"]  # (stages, classes)
+class Blend(NamedTuple):
+    multi_label: bool
+    sure: float
+    is_centred: bool
+    knots: np.ndarray  # (members, 3)
+    lead_caps: np.ndarray  # (members,)
+    weights: np.ndarray  # (stages, members, terms)
+    biases: np.ndarray  # (stages, classes)
+
+    @classmethod
+    def stored(cls, part: Part, multi_label: bool) -> "Blend":
+        arrays = (np.ascontiguousarray(part.arrays[name], np.float32) for name in cls._fields[3:])
+        return cls(multi_label, part.numbers["sure"], part.numbers["centred"], *arrays)
 
     def __call__(
         self, first: np.ndarray, ask: Ask, unsure: np.ndarray | bool = False, *, spared: int = 0
@@ -35,8 +45,8 @@ class Blend:
         logits, rows = [first], np.arange(len(first))
         scores = latest = self.of_all(logits)
         unsure = np.broadcast_to(unsure, len(first))
-        for member in range(1, len(self._weights) - spared):
-            still = unsure[rows] | (self._doubt(latest) > self._sure)
+        for member in range(1, len(self.weights) - spared):
+            still = unsure[rows] | (self._doubt(latest) > self.sure)
             if not still.any():
                 break
             rows = rows[still]
@@ -46,29 +56,54 @@ class Blend:
 
     def of_all(self, logits: list[np.ndarray]) -> np.ndarray:
         """Probabilities by the stage that has these members."""
-        stage = len(logits) - 1
-        total = np.tile(self._biases[stage], (len(logits[0]), 1))
-        for member, own in enumerate(logits):
-            pieces = terms(centred(own) if self._centred else own, self._knots[member], self._lead_caps[member])
-            for weight, term in zip(self._weights[stage, member], pieces, strict=True):
-                total += weight * term
-        return probabilities(total, self._multi_label)
+        return blended(np.stack(logits, dtype=np.float32), self)
 
     def _doubt(self, scores: np.ndarray) -> np.ndarray:
         """The chance that something in a row's answer is wrong."""
-        return np.minimum(scores, 1 - scores).sum(axis=1) if self._multi_label else 1 - row_maxima(scores)[:, 0]
+        return np.minimum(scores, 1 - scores).sum(axis=1) if self.multi_label else 1 - row_maxima(scores)[:, 0]
 
 
-def centred(logits: np.ndarray) -> np.ndarray:
+@kernel
+def blended(logits: np.ndarray, blend: Blend) -> np.ndarray:
+    """`Blend.of_all`, of (members, rows, classes)."""
+    stage, scores = len(logits) - 1, np.empty(logits.shape[1:], np.float32)
+    for row in range(len(scores)):
+        for label in range(scores.shape[1]):
+            scores[row, label] = blend.biases[stage, label]
+        for member in range(len(logits)):
+            _add_member(logits[member, row], member, blend.weights[stage, member], blend, scores[row])
+        _as_probabilities(scores[row], blend.multi_label)
+    return scores
+
+
+@inner_kernel
+def _add_member(logits: np.ndarray, member: int, weights: np.ndarray, blend: Blend, total: np.ndarray) -> None:
     """With one label a row, only the differences between a row's logits mean anything."""
-    return logits - logits.mean(axis=1, keepdims=True)
+    mean = np.float32(total_of(logits) / len(logits) * blend.is_centred)
+    knots, lead_cap, best = blend.knots[member], blend.lead_caps[member], logits[best_of(logits)] - mean
+    for label in range(len(logits)):
+        pieces = terms(logits[label] - mean, best, knots, lead_cap)
+        for nth in range(len(pieces)):
+            total[label] += weights[nth] * pieces[nth]
 
 
-def terms(logits: np.ndarray, knots: np.ndarray, lead_cap: float) -> Iterator[np.ndarray]:
-    """The pieces of the logits below, between and above the knots, which add up to them; and their capped lead."""
-    low, middle, high = knots
-    yield np.minimum(logits, low)
-    yield logits.clip(low, middle) - low
-    yield logits.clip(middle, high) - middle
-    yield np.maximum(logits, high) - high
-    yield np.maximum(logits - row_maxima(logits), -lead_cap)
+@inner_kernel
+def terms(logit: Any, best: Any, knots: np.ndarray, lead_cap: float) -> tuple[Any, ...]:
+    """Of one logit or of many: its pieces below, between and above the knots, which add up to it; and its lead."""
+    low, middle, high = knots[0], knots[1], knots[2]
+    return (
+        np.minimum(logit, low),
+        np.minimum(np.maximum(logit, low), middle) - low,
+        np.minimum(np.maximum(logit, middle), high) - middle,
+        np.maximum(logit, high) - high,
+        np.maximum(logit - best, -lead_cap),
+    )
+
+
+@inner_kernel
+def _as_probabilities(logits: np.ndarray, multi_label: bool) -> None:
+    best = logits[best_of(logits)]
+    for label in range(len(logits)):
+        logits[label] = 0.5 + 0.5 * math.tanh(logits[label] / 2) if multi_label else math.exp(logits[label] - best)
+    if not multi_label:
+        scale_by(logits, 1 / total_of(logits))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.artifacts import Part
-from glyphcli.models.decision import row_maxima
+from glyphcli.compiled import inner_kernel, kernel
+from glyphcli.models.hybrid.score_rows import best_of, scale_by, total_of
 
 
 class Blended(NamedTuple):
@@ -18,42 +19,76 @@ class Blended(NamedTuple):
     familiarity: np.ndarray  # (rows, measures)
 
 
-class Calibration:
-    """Its methods overwrite the scores that they are given."""
+class Calibration(NamedTuple):
+    multi_label: bool
+    least_rest: float
+    nearest_tie: float
+    belief_bias: float
+    least_lead: float
+    knots: np.ndarray
+    corrections: np.ndarray
+    belief_weights: np.ndarray
+    belief_knots: np.ndarray
+    caps: np.ndarray
+    # Empty unless the classes are balanced.
+    class_factors: np.ndarray
 
-    def __init__(self, part: Part, multi_label: bool) -> None:
-        self._numbers, self._arrays, self._multi_label = part.numbers, part.arrays, multi_label
+    @classmethod
+    def stored(cls, part: Part, multi_label: bool) -> "Calibration":
+        numbers = (float(part.numbers[name]) for name in cls._fields[1:5])
+        return cls(multi_label, *numbers, *(np.array(part.arrays.get(name, ()), float) for name in cls._fields[5:]))
 
     def __call__(self, blended: Blended) -> np.ndarray:
-        return self.doubted(self.corrected(blended.scores), blended.familiarity, blended.scores.shape[1])
+        """Overwrites the scores."""
+        correct(blended.scores, self)
+        doubt(blended.scores, blended.familiarity, blended.scores.shape[1], self)
+        return blended.scores
 
-    def corrected(self, scores: np.ndarray) -> np.ndarray:
-        if not self._multi_label:
-            scores = self._with_best_corrected(scores)
-        if "class_factors" in self._arrays:
-            scores *= self._arrays["class_factors"]
-            scores /= scores.sum(axis=1, keepdims=True)
-        return scores
 
-    def doubted(self, scores: np.ndarray, familiarity: np.ndarray, classes: int) -> np.ndarray:
-        """Drawn towards knowing nothing, in the same order, until no score is over the cap that familiarity sets."""
-        arrays, nothing = self._arrays, 0 if self._multi_label else 1 / classes
-        log_odds = (familiarity * arrays["belief_weights"]).sum(axis=1, keepdims=True) + self._numbers["belief_bias"]
-        cap = np.interp(log_odds, arrays["belief_knots"], arrays["caps"]).clip(nothing + self._numbers["least_lead"])
-        kept = np.minimum((cap - nothing) / np.maximum(row_maxima(scores) - nothing, 1e-9), 1).astype(np.float32)
-        scores *= kept
-        scores += (1 - kept) * nothing
-        return scores
+@kernel
+def correct(scores: np.ndarray, calibration: Calibration) -> None:
+    for row in range(len(scores)):
+        if not calibration.multi_label:
+            _correct_best(scores[row], calibration)
+        if len(calibration.class_factors):
+            for label in range(scores.shape[1]):
+                scores[row, label] *= calibration.class_factors[label]
+            scale_by(scores[row], 1 / total_of(scores[row]))
 
-    def _with_best_corrected(self, scores: np.ndarray) -> np.ndarray:
-        """The best label stays the best, and a row still sums to 1."""
-        rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-        top = scores[rows, best]
-        scores[rows, best] = 0
-        rest, second = scores.sum(axis=1) + 1e-30, scores[rows, scores.argmax(axis=1)]
-        most_rest = np.maximum(self._numbers["nearest_tie"] * rest / (rest + second), rest)
-        new_rest = rest - np.interp(top, self._arrays["knots"], self._arrays["corrections"])
-        new_rest = new_rest.clip(self._numbers["least_rest"] * rest, most_rest)
-        scores *= (new_rest / rest).astype(np.float32)[:, None]
-        scores[rows, best] = 1 - new_rest
-        return scores
+
+@inner_kernel
+def _correct_best(scores: np.ndarray, calibration: Calibration) -> None:
+    """The best label stays the best, and the row still sums to 1."""
+    best = best_of(scores)
+    top, scores[best] = scores[best], 0
+    rest, second = float(total_of(scores)) + 1e-30, scores[best_of(scores)]
+    most_rest = max(calibration.nearest_tie * rest / (rest + second), rest)
+    new_rest = rest - _interpolated(top, calibration.knots, calibration.corrections)
+    new_rest = min(max(new_rest, calibration.least_rest * rest), most_rest)
+    scale_by(scores, new_rest / rest)
+    scores[best] = 1 - new_rest
+
+
+@kernel
+def doubt(scores: np.ndarray, familiarity: np.ndarray, classes: int, calibration: Calibration) -> None:
+    """Draw each row towards knowing nothing, in the same order, until no score is over the cap of its familiarity."""
+    nothing = 0.0 if calibration.multi_label else 1 / classes
+    for row in range(len(scores)):
+        log_odds = calibration.belief_bias
+        for measure in range(familiarity.shape[1]):
+            log_odds += familiarity[row, measure] * calibration.belief_weights[measure]
+        cap = _interpolated(log_odds, calibration.belief_knots, calibration.caps)
+        lead, most_lead = scores[row, best_of(scores[row])] - nothing, max(cap - nothing, calibration.least_lead)
+        if lead > most_lead:
+            for label in range(scores.shape[1]):
+                scores[row, label] = nothing + (scores[row, label] - nothing) * most_lead / lead
+
+
+@inner_kernel
+def _interpolated(place: float, knots: np.ndarray, values: np.ndarray) -> float:
+    """`np.interp` of one number, which numba would make an array of."""
+    value = values[0]
+    for nth in range(1, len(knots)):
+        along = (place - knots[nth - 1]) / (knots[nth] - knots[nth - 1])
+        value += min(max(along, 0.0), 1.0) * (values[nth] - values[nth - 1])
+    return value

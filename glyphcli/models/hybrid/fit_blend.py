@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glyphcli.artifacts import Part
-from glyphcli.models.decision import probabilities
-from glyphcli.models.hybrid.blend import centred, terms
+from glyphcli.models.decision import probabilities, row_maxima
+from glyphcli.models.hybrid.blend import terms
 from glyphcli.models.hybrid.member import OutOfFold
 from glyphcli.text.ragged import sample_rows
 
@@ -35,7 +35,7 @@ def fit_blend(
     members: list[OutOfFold], targets: np.ndarray, multi_label: bool, row_weights: np.ndarray | None = None
 ) -> Part:
     """`targets` and `row_weights` have all training rows. A stage is fitted on those that all its members scored."""
-    prepared = (lambda logits: logits) if multi_label else centred
+    prepared = (lambda logits: logits) if multi_label else _centred
     usual = np.array([member.usual_weight for member in members], np.float32)
     knots = np.array([_knots(prepared(member.opinion.logits)) for member in members], np.float32)
     lead_caps, classes = _LEAD_CAP / usual, targets.shape[1]
@@ -48,7 +48,9 @@ def fit_blend(
         rows = shared_rows(members[: stage + 1])
         rows = rows[sample_rows(len(rows), len(rows) * classes / _MOST_SCORES)]
         logits = (prepared(member.logits_of(rows)) for member in members[: stage + 1])
-        columns = [term for each in zip(logits, knots, lead_caps, strict=False) for term in terms(*each)]
+        columns = [
+            term for nth, own in enumerate(logits) for term in terms(own, row_maxima(own), knots[nth], lead_caps[nth])
+        ]
         stacked = np.stack(np.broadcast_arrays(*columns, *bias_terms))
         fitted = _fit_stage(stacked, targets[rows], row_weights[rows, None], usual[: stage + 1], multi_label)
         weights[stage, : stage + 1] = fitted[: len(columns)].reshape(stage + 1, -1)
@@ -59,6 +61,10 @@ def fit_blend(
 
 def shared_rows(members: list[OutOfFold]) -> np.ndarray:
     return reduce(np.intersect1d, (member.rows for member in members))
+
+
+def _centred(logits: np.ndarray) -> np.ndarray:
+    return logits - logits.mean(axis=1, keepdims=True)
 
 
 def _knots(logits: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from glyphcli.artifacts import Part
 from glyphcli.models.decision import row_maxima
-from glyphcli.models.hybrid.calibration import Blended, Calibration
+from glyphcli.models.hybrid.calibration import Blended, Calibration, correct, doubt
 
 _KNOTS = np.linspace(0, 1, 11)
 # A knot's correction is shrunk as if this many more rows had shown no error.
@@ -53,19 +53,25 @@ def fit_calibration(
 def _least_doubting(parts: list[Part], real: Blended, gibberish: Blended, multi_label: bool) -> Part:
     """The first of `parts` that holds gibberish down, or else the last that real rows can afford."""
     rows, classes = real.scores.shape
-    # Each row's best score alone, before any doubt.
-    undoubting = Calibration(parts[0], multi_label)
-    real_best, gibberish_best = (row_maxima(undoubting.corrected(each.scores.copy())) for each in (real, gibberish))
+    undoubting = Calibration.stored(parts[0], multi_label)
+    real_best, gibberish_best = (_best_alone(each, undoubting) for each in (real, gibberish))
     chosen = parts[0]
     for part in parts:
-        calibration = Calibration(part, multi_label)
-        lost = real_best - calibration.doubted(real_best.copy(), real.familiarity, classes)
-        if lost.sum() > _AFFORDABLE_DOUBT * rows + _SCORE_SPREAD * np.sqrt(rows):
+        calibration, real_doubted, doubted = Calibration.stored(part, multi_label), real_best.copy(), gibberish_best.copy()
+        doubt(real_doubted, real.familiarity, classes, calibration)
+        if (real_best - real_doubted).sum() > _AFFORDABLE_DOUBT * rows + _SCORE_SPREAD * np.sqrt(rows):
             break
-        chosen, doubted = part, calibration.doubted(gibberish_best.copy(), gibberish.familiarity, classes)
+        chosen = part
+        doubt(doubted, gibberish.familiarity, classes, calibration)
         if np.mean(doubted > _CONFIDENT) <= _CONFIDENT_GIBBERISH:
             break
     return chosen
+
+
+def _best_alone(blended: Blended, calibration: Calibration) -> np.ndarray:
+    """Each row's best score, before any doubt."""
+    correct(scores := blended.scores.copy(), calibration)
+    return row_maxima(scores)
 
 
 def _corrections(scores: np.ndarray, targets: np.ndarray, row_weights: np.ndarray | None) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphcli.artifacts import Artifact
+from glyphcli.compiled import Held
 from glyphcli.models.base import Model
 from glyphcli.models.hybrid.blend import Blend
 from glyphcli.models.hybrid.calibration import Blended, Calibration
@@ -13,16 +14,17 @@ from glyphcli.models.hybrid.member import Batch, Member
 from glyphcli.models.hybrid.nearest.member import NearestMember
 from glyphcli.models.hybrid.network.member import NetworkMember
 from glyphcli.models.hybrid.ngrams.member import NgramMember
-from glyphcli.models.hybrid.teaching.guessed import Guessed
+from glyphcli.models.hybrid.one_call import Parts, probabilities
+from glyphcli.models.hybrid.teaching.guessed import Guessed, recall
 from glyphcli.spelling.edits import Edit
 from glyphcli.spelling.speller import Speller
 from glyphcli.spelling.tracing import edits_of
-from glyphcli.text.normalising import code_points
+from glyphcli.text.normalising import code_points, normal_forms
 from glyphcli.text.ragged import Ragged
 
 # By the name that a member's part is stored under.
 _MEMBERS: dict[str, Callable[[Artifact], Member]] = {
-    "ngrams": NgramMember,
+    "ngrams": NgramMember.stored,
     "nearest": NearestMember,
     "network": NetworkMember,
     "encoder": EncoderMember,
@@ -37,15 +39,32 @@ class HybridModel(Model):
     def __init__(self, artifact: Artifact) -> None:
         super().__init__(artifact)
         self._panel = Panel(artifact)
-        self._calibration = Calibration(artifact.part("calibration"), self.tree.multi_label)
+        self._calibration = Calibration.stored(artifact.part("calibration"), self.tree.multi_label)
         self.reads = self._panel.speller is not None
         self._threaded = not self._panel.has_encoder  # torch has threads of its own
+        self._held = self._hold(np.zeros(0, np.int32)) if self.reads and len(self._panel.members) == 1 else None
 
     def evidence(self, texts: list[str]) -> np.ndarray:
         return self._in_chunks(lambda chunk: self._panel(self._typed(chunk), as_variants=True).scores, texts)
 
     def _score(self, texts: list[str]) -> np.ndarray:
-        return self._calibration(self._panel(self._typed(texts)))
+        if self._held is None:
+            return self._calibration(self._panel(self._typed(texts)))
+        typed = code_points(texts)
+        scores = probabilities(typed.values, typed.offsets, self.settings["normalize"] == "none", self._held.argument())
+        if not len(scores):
+            typed = self._typed(texts)
+            self._held = held = self._hold(typed.values)
+            scores = probabilities(typed.values, typed.offsets, True, held.argument())
+        return scores
+
+    def _hold(self, points: np.ndarray) -> Held:
+        """What `probabilities` needs for these characters and for all earlier ones."""
+        panel, normal = self._panel, normal_forms(self.settings["normalize"], lower=True)
+        ngrams = panel.members[0]
+        assert panel.speller is not None and isinstance(ngrams, NgramMember)
+        tables = panel.speller.tables_for(points, brisk=True)
+        return Held(Parts(normal, panel.speller.forms, tables, ngrams, panel.guessed, panel.blend, self._calibration))
 
     def _edits(self, texts: list[str]) -> list[list[Edit]]:
         assert self._panel.speller is not None
@@ -61,21 +80,21 @@ class Panel:
     def __init__(self, model: Artifact, **ready: Member) -> None:
         """`ready` are members that training has built already."""
         self.speller = speller_of(model) if "speller" in model.meta else None
-        self._members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
+        self.members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
         self.has_encoder = "encoder" in model.meta["members"]
-        self._guessed = Guessed(model.part("guessed")) if "guessed.keys" in model.arrays else None
-        self.blend = Blend(model.part("blend"), model.meta["labels"]["multi_label"])
+        self.guessed = Guessed.stored(model.part("guessed"))
+        self.blend = Blend.stored(model.part("blend"), model.meta["labels"]["multi_label"])
 
     def __call__(self, typed: Ragged, *, as_variants: bool = False) -> Blended:
         """Texts that are compared `as_variants` of one get no stored opinion, and no encoder's if they are long."""
         batch = self.batch(typed)
-        first = self._members[0].opinion(batch)
-        if self._guessed and not as_variants:
-            self._guessed.correct(first, batch.meant)
+        first = self.members[0].opinion(batch)
         assert first.familiarity is not None
+        if not as_variants:
+            recall((batch.meant.values, batch.meant.offsets), self.guessed, first.logits, first.familiarity)
 
         def ask(member: int, rows: np.ndarray) -> np.ndarray:
-            return self._members[member].opinion(batch.take(rows)).logits
+            return self.members[member].opinion(batch.take(rows)).logits
 
         is_costly = as_variants and self.has_encoder and typed.lengths.max() > _LONGEST_ENCODED_VARIANT
         return Blended(self.blend(first.logits, ask, batch.respelled, spared=int(is_costly)), first.familiarity)

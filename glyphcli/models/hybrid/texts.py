@@ -31,7 +31,7 @@ def prepare_texts(model: Artifact, task: Task, more: list[str], glyphs: Arrays |
     given = [code_points(texts, form, lower=True) for texts in (task.rows.texts, task.held_out.texts, more)]
     if glyphs is None:
         return Texts(given[0], given[0], given[1], given[2], given[2])
-    forms = Forms(form_tables())
+    forms = Forms.stored(form_tables())
     surface, held_out, unlabelled = map(forms.visible, given)
     model.add("characters", Part({}, glyphs))
     model.add("speller", fit_speller(surface, glyphs, form, seed))

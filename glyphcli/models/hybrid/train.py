@@ -101,4 +101,4 @@ def _blend_and_calibrate(
     class_counts = task.targets.sum(axis=0) if task.settings.balanced and not multi_label else None
     weights = None if task.weights is None else task.weights[rows]
     model.add("calibration", fit_calibration(real, task.targets[rows], gibberish, multi_label, class_counts, weights))
-    return rows, Calibration(model.part("calibration"), multi_label)(real)
+    return rows, Calibration.stored(model.part("calibration"), multi_label)(real)

@@ -5,7 +5,6 @@ naive Bayes, which errs on other rows than the SVM.
 """
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,9 @@ from glyphcli.compiled import kernel
 from glyphcli.models.hybrid.ngrams import svm
 from glyphcli.models.hybrid.ngrams.problem import Problem, Tuning, count_classes, occurrences
 from glyphcli.simd import zero_rows
+from glyphcli.text.familiarity import familiarity_of_rows
 from glyphcli.text.ragged import row_means
+from glyphcli.text.tf_idf import TfIdf
 
 # Under the class-scaled prior, what an n-gram that tells nothing keeps, in nats.
 _PRIOR_FLOOR = 0.5
@@ -70,8 +71,8 @@ class Fold:
         """How much of each scored row the training rows know."""
         problem = self._problem
         weights = np.sqrt(problem.idf_of(self._frequencies)) * (self._frequencies > 0)
-        knowing = replace(problem.tf_idf, reach=0, weights=weights)
-        return row_means(knowing(problem.windows.take(self._scored))[1], self._scored_owners)
+        knowing, scored = TfIdf.of(problem.trie, 0, weights, problem.tf_idf.unknown_weights), problem.windows.take(self._scored)
+        return row_means(familiarity_of_rows(scored.values, scored.offsets, knowing), self._scored_owners)
 
     def _fill_counts(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Fill in `counts`, and return the classes' shares of all n-grams."""

@@ -1,7 +1,6 @@
 """A corpus as the n-gram member learns from it: its features, and the settings that suit its size."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -30,6 +29,7 @@ _MANY_CLASSES = 100
 _USUAL_BAYES = 0.3
 # N-grams + rows over all solvers that run at once, however many cores there are. Each takes some 130 bytes.
 _NUMBERS_AT_ONCE = 6_000_000
+_CHARACTERS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,14 @@ class Problem:
         # An n-gram that the trie holds only because it recurs must recur in a fold's own rows, or folds would flatter.
         self.least_rows = np.where(np.arange(len(trie)) < sum(sizes[: ALWAYS_KEPT + 1]), 1, 2).astype(np.int8)
 
-        all_known = np.sign(np.arange(len(trie), dtype=np.float32))
-        self.frequencies = _frequencies(TfIdf(trie, shape.reach, all_known, kinds), windows)
+        self.trie, all_known = trie, np.sign(np.arange(len(trie), dtype=np.float32))
+        unknown_weights = np.sqrt(self.idf_of(np.zeros(1))) * kinds
+        counted, unknown = _counted(TfIdf.of(trie, shape.reach, all_known, unknown_weights), windows)
+        self.frequencies = occurrences(counted, np.arange(len(windows)), len(trie))
         self.idf = self.idf_of(self.frequencies)
         weights = np.sqrt(self.idf) * np.repeat(np.append(np.float32(0), kinds), sizes)
-        self.tf_idf = TfIdf(trie, shape.reach, weights, np.sqrt(self.idf[0]) * kinds)
-        self.features = self.tf_idf(windows)[0]
+        self.tf_idf = TfIdf.of(trie, shape.reach, weights, unknown_weights)
+        self.features = self.tf_idf.weighed(counted, unknown)
         classes = examples.targets.shape[1]
         # Classes are solved a cache line at a time, which bounds memory however many there are.
         self.blocks = [slice(first, min(first + LANES, classes)) for first in range(0, classes, LANES)]
@@ -101,16 +103,13 @@ class Problem:
         return Tuning(bayes=_USUAL_BAYES if suits_bayes and self.allows_bayes else 0.0)
 
 
-def _frequencies(tf_idf: TfIdf, windows: Ragged) -> np.ndarray:
-    """In how many windows each n-gram occurs."""
-
-    def frequencies_in(part: np.ndarray) -> np.ndarray:
-        batches = np.array_split(part, windows.lengths[part].sum() // 1_000_000 + 1)
-        size = len(tf_idf.trie)
-        counted = (occurrences(tf_idf(windows.take(rows))[0], np.arange(len(rows)), size) for rows in batches)
-        return reduce(np.add, counted)
-
-    return np.sum(thread_map(frequencies_in, np.array_split(np.arange(len(windows)), 4)), axis=0)
+def _counted(tf_idf: TfIdf, windows: Ragged) -> tuple[Features, np.ndarray]:
+    """`TfIdf.counts`, on all cores."""
+    parts = np.array_split(np.arange(len(windows)), len(windows.values) // _CHARACTERS_AT_ONCE + 1)
+    counts, unknown = zip(*thread_map(lambda rows: tf_idf.counts(windows.take(rows)), parts), strict=True)
+    nodes, values, offsets = zip(*counts, strict=True)
+    joined = Ragged.from_lengths(np.concatenate(nodes), np.concatenate(list(map(np.diff, offsets))))
+    return Features(joined.values, np.concatenate(values), joined.offsets), np.concatenate(unknown)
 
 
 def occurrences(features: Features, rows: np.ndarray, size: int) -> np.ndarray:

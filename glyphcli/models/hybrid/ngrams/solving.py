@@ -14,7 +14,7 @@ from glyphcli.models.hybrid.ngrams import svm, weights
 from glyphcli.models.hybrid.ngrams.fold import Fold
 from glyphcli.models.hybrid.ngrams.problem import Problem, Tuning
 from glyphcli.text.ragged import Ragged, row_means
-from glyphcli.text.tf_idf import FAMILIARITY_MEASURES
+from glyphcli.text.familiarity import MEASURES
 from glyphcli.threads import thread_map
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ def solved(
     packer = weights.Packer(problem.frequencies, classes)
     rows, margins = _empty_margins(problem, folds)
     windows, owners = unlabelled.windows(_SCORING_WINDOWS * problem.shape.window)
-    unknown = problem.tf_idf(windows)[0]
+    unknown = problem.tf_idf.features(windows)
     guesses = {fold: np.empty((len(unlabelled), classes), np.float32) for fold in all_folds}
 
     def solve(fold: Fold, block: slice) -> tuple[np.ndarray, ...]:
@@ -65,7 +65,7 @@ def margins_out_of_fold(problem: Problem, folds: list[Fold], tuning: Tuning) -> 
 
 def familiarity_of(rows: np.ndarray, folds: list[Fold]) -> np.ndarray:
     """`rows` are those that the `folds` score, ascending."""
-    familiarity = np.zeros((len(rows), FAMILIARITY_MEASURES), np.float32)
+    familiarity = np.zeros((len(rows), MEASURES), np.float32)
     for fold in folds:
         familiarity[np.searchsorted(rows, fold.scored_rows)] = fold.familiarity()
     return familiarity
@@ -104,4 +104,4 @@ def _part(problem: Problem, tuning: Tuning, packed: Arrays) -> Part:
         "tuning": asdict(tuning),
     }
     idf = {"idf": tf_idf.weights.astype(np.float16), "unknown_idf": tf_idf.unknown_weights}
-    return Part(numbers, {"key_steps": tf_idf.trie.packed()} | idf | packed)
+    return Part(numbers, {"key_steps": problem.trie.packed()} | idf | packed)

@@ -52,7 +52,7 @@ def solve(
 
 
 @inner_kernel
-def _add_row(nodes: np.ndarray, values: np.ndarray, weights: np.ndarray, squared: bool, out: np.ndarray) -> None:
+def row_margins(nodes: np.ndarray, values: np.ndarray, weights: np.ndarray, squared: bool, out: np.ndarray) -> None:
     for label in range(len(out)):
         out[label] = weights[0, label]
     for nth in range(len(nodes)):
@@ -67,7 +67,7 @@ def _margins(
     out = np.empty((len(rows), weights.shape[1]), np.float32)
     for nth, row in enumerate(rows):
         start, end = offsets[row], offsets[row + 1]
-        _add_row(nodes[start:end], values[start:end], weights, squared, out[nth])
+        row_margins(nodes[start:end], values[start:end], weights, squared, out[nth])
     return out
 
 
@@ -91,15 +91,15 @@ def _sweep(
     for step, nth in enumerate(order):
         soon, later = min(step + 1, len(order) - 1), min(step + 2, len(order) - 1)
         for place in range(starts[later], ends[later], LANES):
-            prefetch(nodes[place:])
-            prefetch(values[place:])
-        prefetch(duals[order[later]])
-        prefetch(curvatures[order[later]])
-        prefetch(targets[order[later]])
+            prefetch(nodes, place)
+            prefetch(values, place)
+        prefetch(duals, order[later])
+        prefetch(curvatures, order[later])
+        prefetch(targets, order[later])
         for place in range(starts[soon], ends[soon]):
-            prefetch(weights[np.uint32(nodes[place])])
+            prefetch(weights, nodes[place])
         start, end = starts[step], ends[step]
-        _add_row(nodes[start:end], values[start:end], weights, False, scores)
+        row_margins(nodes[start:end], values[start:end], weights, False, scores)
         worst = _step_duals(scores, targets[nth], np.float32(0.5) / costs[nth], curvatures[nth], duals[nth], steps)
         if worst > 0:
             _step_weights(nodes[start:end], values[start:end], steps, variances, weights)
@@ -130,7 +130,7 @@ def _step_weights(
     nodes: np.ndarray, values: np.ndarray, steps: np.ndarray, variances: np.ndarray, weights: np.ndarray
 ) -> None:
     for nth in range(len(nodes)):
-        prefetch(variances[np.uint32(nodes[nth])])
+        prefetch(variances, nodes[nth])
     add_product(weights[0], np.float32(1), steps, variances[0])
     for nth in range(len(nodes)):
         node = np.uint32(nodes[nth])

@@ -3,16 +3,15 @@
 Either way they are int16, which halves the memory traffic. Node 0 is no n-gram, so its weights serve as the bias.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.compiled import kernel
-from glyphcli.models.hybrid.ngrams import svm
-from glyphcli.simd import zero_rows
-from glyphcli.text.tf_idf import Features
+from glyphcli.compiled import inner_kernel
+from glyphcli.models.hybrid.ngrams.svm import row_margins
+from glyphcli.simd import LANES, prefetch, zero_rows
 
 # What 1 in the weights is worth. Rounding to it moves a margin by about a thousandth.
 UNIT = 1 / 256
@@ -20,15 +19,24 @@ UNIT = 1 / 256
 _MOST_DENSE, _MOST_SPARSE = 40_000_000, 20_000_000
 
 
-def scorer(arrays: Arrays, classes: int) -> Callable[[Features], np.ndarray]:
-    """From features to margins, in the weights' unit."""
-    weights = arrays["weights"]
-    if weights.ndim == 1:
-        ends = np.concatenate([[0], np.cumsum(arrays["weight_counts"], dtype=np.int64)])
-        return lambda features: _sparse_margins(*features, weights, arrays["weight_classes"], ends, classes)
-    padded = zero_rows(len(weights), classes, np.int16)
-    padded[:, :classes] = weights
-    return lambda features: svm.margins(features, padded)[:, :classes]
+class Weights(NamedTuple):
+    """Either the first is empty, or the others are."""
+
+    dense: np.ndarray
+    # Node `n` has the values from `ends[n]` to `ends[n + 1]`.
+    values: np.ndarray
+    classes: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def stored(cls, arrays: Arrays, classes: int) -> "Weights":
+        weights = arrays["weights"]
+        if weights.ndim == 1:
+            ends = np.concatenate([[0], np.cumsum(arrays["weight_counts"], dtype=np.int64)])
+            return cls(zero_rows(0, classes, np.int16), weights, arrays["weight_classes"], ends)
+        padded = zero_rows(len(weights), classes, np.int16)
+        padded[:, :classes] = weights
+        return cls(padded, np.zeros(0, np.int16), np.zeros(0, np.uint16), np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -72,22 +80,28 @@ def _rounded(weights: np.ndarray) -> np.ndarray:
     return np.rint(weights / np.float32(UNIT)).clip(-32767, 32767).astype(np.int16)
 
 
-@kernel
-def _sparse_margins(
-    nodes: np.ndarray,
-    values: np.ndarray,
-    offsets: np.ndarray,
-    weights: np.ndarray,
-    classes: np.ndarray,
-    ends: np.ndarray,
-    class_count: int,
-) -> np.ndarray:
-    out = np.zeros((len(offsets) - 1, class_count), np.float32)
-    for row in range(len(out)):
-        for place in range(ends[1]):
-            out[row, classes[place]] = weights[place]
-        for nth in range(offsets[row], offsets[row + 1]):
-            value = values[nth]
-            for place in range(np.uint64(ends[nodes[nth]]), np.uint64(ends[nodes[nth] + 1])):
-                out[row, classes[place]] += value * np.float32(weights[place])
-    return out
+@inner_kernel
+def fetch_weights(weights: Weights, nodes: np.ndarray) -> None:
+    for nth in range(len(nodes) if len(weights.dense) else 0):
+        row = weights.dense[np.uint32(nodes[nth])]
+        for place in range(0, len(row), 2 * LANES):
+            prefetch(row, place)
+
+
+@inner_kernel
+def fill_margins(nodes: np.ndarray, values: np.ndarray, weights: Weights, out: np.ndarray) -> None:
+    """Of one text's features, in the weights' unit. `out` is as wide as the dense weights."""
+    if len(weights.dense):
+        row_margins(nodes, values, weights.dense, False, out)
+        return
+    for label in range(len(out)):
+        out[label] = 0
+    _add_sparse(0, np.float32(1), weights, out)
+    for nth in range(len(nodes)):
+        _add_sparse(nodes[nth], values[nth], weights, out)
+
+
+@inner_kernel
+def _add_sparse(node: int, value: np.float32, weights: Weights, out: np.ndarray) -> None:
+    for place in range(np.uint64(weights.ends[node]), np.uint64(weights.ends[node + 1])):
+        out[weights.classes[place]] += value * np.float32(weights.values[place])

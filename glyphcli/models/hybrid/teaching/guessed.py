@@ -4,17 +4,26 @@ The n-grams have learnt each guess by heart, and would be some 15 points too sur
 hash of each such text, the opinion of n-grams that were fitted without it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from glyphcli.artifacts import Part
 from glyphcli.compiled import kernel
 from glyphcli.models.hybrid.member import Opinion
-from glyphcli.text.ragged import Ragged, rows_of
+from glyphcli.text.ragged import Ragged, Rows, place_of
 
 
-class Guessed:
-    def __init__(self, part: Part) -> None:
-        self._keys, self._logits, self._familiarity = (part.arrays[name] for name in ("keys", "logits", "familiarity"))
+class Guessed(NamedTuple):
+    keys: np.ndarray  # ascending
+    logits: np.ndarray
+    familiarity: np.ndarray
+
+    @classmethod
+    def stored(cls, part: Part) -> "Guessed":
+        """Most models have no such part, and so no keys."""
+        keys, rows = part.arrays.get("keys", np.zeros(0, np.uint64)), np.zeros((0, 0))
+        return cls(keys, *(part.arrays.get(name, rows).astype(np.float32) for name in cls._fields[1:]))
 
     @staticmethod
     def part(keys: np.ndarray, opinion: Opinion) -> Part:
@@ -23,11 +32,18 @@ class Guessed:
         logits, familiarity = (each[rows].astype(np.float16) for each in (opinion.logits, opinion.familiarity))
         return Part({}, {"keys": ascending, "logits": logits, "familiarity": familiarity})
 
-    def correct(self, opinion: Opinion, meant: Ragged) -> None:
-        assert opinion.familiarity is not None
-        places, is_known = rows_of(self._keys, keys_of(meant))
-        opinion.logits[is_known] = self._logits[places[is_known]]
-        opinion.familiarity[is_known] = self._familiarity[places[is_known]]
+
+@kernel
+def recall(meant: Rows, guessed: Guessed, logits: np.ndarray, familiarity: np.ndarray) -> None:
+    """Overwrite the opinion of each text that has one stored."""
+    if not len(guessed.keys):
+        return
+    for row, key in enumerate(_hashes(meant[0], meant[1])):
+        place = place_of(guessed.keys, key)
+        for label in range(logits.shape[1] if place >= 0 else 0):
+            logits[row, label] = guessed.logits[place, label]
+        for measure in range(familiarity.shape[1] if place >= 0 else 0):
+            familiarity[row, measure] = guessed.familiarity[place, measure]
 
 
 def keys_of(texts: Ragged) -> np.ndarray:
