@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,11 +28,24 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None 
     workers = min(thread_count(), len(items), most or len(items))
     if workers < 2:
         return [function(item) for item in items]
-    # The caller works too, from the far end. If it only waited, a short job's new threads might share one core.
+    results: list[Any] = [None] * len(items)
+    pending = iter(list(enumerate(items)))
+
+    def work() -> None:
+        try:
+            for nth, item in pending:
+                results[nth] = function(item)
+        finally:
+            list(pending)  # after a failure, nothing new is begun
+
+    # The caller works too. If it only waited, a short job's new threads might share one core.
     with kept_threads(workers) as pool:
-        futures = [pool.submit(function, item) for item in items]
-        own = {nth: function(items[nth]) for nth in reversed(range(len(items))) if futures[nth].cancel()}
-        return [own[nth] if nth in own else future.result() for nth, future in enumerate(futures)]
+        helpers = [pool.submit(work) for _ in range(workers - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results
 
 
 @contextmanager
@@ -40,12 +54,22 @@ def kept_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
     if pool := getattr(_state, "pool", None):
         yield pool
         return
-    _state.pool = pool = ThreadPoolExecutor(max(workers - 1, 1))
+    _state.pool = pool = ThreadPoolExecutor(max(workers - 1, 1), initializer=lambda: setattr(_state, "pool", pool))
     try:
         yield pool
     finally:
         _state.pool = None
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(job: Callable[[], R]) -> Iterator[Callable[[], R]]:
+    """Run `job` beside the block, on one of the cores that its `thread_map`s use. Yields what waits for the result."""
+    if thread_count() < 2:
+        yield cache(job)
+        return
+    with kept_threads(thread_count()) as pool:
+        yield pool.submit(job).result
 
 
 class _ForkGate:

@@ -62,6 +62,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Else BLAS's idle threads spin for a tenth of a second after each product, on the cores that kernels need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # As an exception, so that scratch files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

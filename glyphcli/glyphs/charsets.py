@@ -11,6 +11,8 @@ import numpy as np
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require, suggest
+from glyphcli.text.normalising import code_points
+from glyphcli.text.ragged import distinct
 from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS
 
 # The two-byte codec that holds each national standard, and the lead bytes of its rows.
@@ -51,7 +53,7 @@ def named_charset(name: str, covered: Iterable[int]) -> set[int]:
         return {point for point in covered if unicodedata.category(chr(point)) not in ("Cc", "Co", "Cs")}
     if name == "ascii":
         return set(_ASCII)
-    return characters_of(_decoded(*_STANDARDS[name])) | set(_ASCII)
+    return characters_of(_decoded(*_STANDARDS[name]).split("\n")) | set(_ASCII)
 
 
 def standard_for(counts: np.ndarray) -> str:
@@ -65,15 +67,13 @@ def is_chinese(counts: np.ndarray) -> bool:
 
 @cache
 def first_levels() -> dict[str, np.ndarray]:
-    levels = {name: "".join(_decoded(_STANDARDS[name][0], leads)) for name, leads in _FIRST_LEVELS.items()}
-    return {
-        name: np.unique([ord(each) for each in level if ord(each) >= IDEOGRAPHS.start])
-        for name, level in levels.items()
-    }
+    levels = {name: code_points([_decoded(_STANDARDS[name][0], leads)]).values for name, leads in _FIRST_LEVELS.items()}
+    return {name: distinct(level[level >= IDEOGRAPHS.start]) for name, level in levels.items()}
 
 
-def _decoded(codec: str, leads: range) -> Iterable[str]:
-    return (bytes(pair).decode(codec, "ignore") for pair in product(leads, range(0x40, 0xFF)))
+def _decoded(codec: str, leads: range) -> str:
+    """Every pair of bytes that these lead bytes begin, a line each."""
+    return b"\n".join(map(bytes, product(leads, range(0x40, 0xFF)))).decode(codec, "ignore")
 
 
 def characters_of(texts: Iterable[str]) -> set[int]:

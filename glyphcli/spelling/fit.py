@@ -15,7 +15,6 @@ from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
 from glyphcli.spelling.joins import SIDES
 from glyphcli.spelling.kinship import fit_kin
 from glyphcli.spelling.likeness import LikenessRule
-from glyphcli.spelling.rivals import RivalFinder
 from glyphcli.spelling.speller import Speller
 from glyphcli.spelling.thresholds import clean_samples, raised
 from glyphcli.spelling.trigrams import ORDER, Trigrams, count_trigrams, smoothed_counts
@@ -32,7 +31,7 @@ _LONE_LOOKALIKE_COST, _LONE_UNLIKENESS_COST = 0.8, 12.5
 _COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
 
 
-def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragged | None = None) -> Part:
+def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragged | None = None) -> Speller:
     """`texts` are normalised to `form`, and have no invisible characters.
 
     `more` of them feed the trigrams, but are not trusted to show how much evidence clean text gives by chance.
@@ -46,22 +45,19 @@ def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragge
     smoothed, kin = smoothed_counts(trie, shorter, counts), fit_kin(occurrences)
     if SOUND not in kin.kinds:
         channel = channel._replace(lookalike_cost=_LONE_LOOKALIKE_COST, unlikeness_cost=_LONE_UNLIKENESS_COST)
-    # The training alphabet's rivals take too long to find again in every process.
-    rivals = RivalFinder(trie.alphabet, Trigrams.of(trie, *smoothed, channel), kin, glyphs, rule, channel)(
-        trie.alphabet
-    )
     arrays = {"key_steps": trie.packed(), "counts": smoothed[0], "totals": smoothed[1]}
-    stored = {"forms": form_tables(), "kin": kin._asdict(), "rivals": rivals._asdict(), "tiers": _tiers()}
+    stored = {"forms": form_tables(), "kin": kin._asdict(), "tiers": _tiers()}
     for name, table in (stored | {"joins": _pairs(occurrences, form) | _parts(occurrences)}).items():
         arrays |= nested(name, table)
     numbers = {"channel": channel._asdict(), "likeness": asdict(rule)}
 
-    speller, found = Speller(Part(numbers, arrays), glyphs), []
+    speller, found = Speller(Part(numbers, arrays), glyphs, trie), []
     for left_out, passages in clean_samples(texts, channel.passage, seed):
         rest = smoothed_counts(trie, shorter, counts - trie.occurrences(left_out, ORDER))
         tables = speller.tables_for(passages.values)._replace(model=Trigrams.of(trie, *rest, channel))
         found.append(speller.find(passages, tables))
-    return Part(numbers | {"channel": raised(channel, found, len(texts.values) / len(texts))._asdict()}, arrays)
+    speller.channel = raised(channel, found, len(texts.values) / len(texts))
+    return speller
 
 
 def _tiers() -> Arrays:

@@ -1,7 +1,10 @@
 """Making the table of kin for an alphabet: characters that share an equal form, a part or a sound."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import groupby, permutations, product
+from pathlib import Path
+from runpy import run_path
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -30,6 +33,7 @@ _LEAST_PART_CHANCE, _COMMONEST_PART = 0.1, 100
 _PICK_POWER, _UNSEEN_PICKS = 0.4, 0.1
 # A smaller share of Hangul is only quoted.
 _KOREAN = 0.01
+_WITHOUT_TONES = dict.fromkeys(map(ord, "\u0304\u0301\u030c\u0300"))
 
 
 class _Keyed(NamedTuple):
@@ -125,12 +129,13 @@ def _by_part() -> _Relation:
 
 def _by_pinyin(counts: np.ndarray) -> _Relation:
     """By each ideograph's usual reading, without its tone."""
-    from pypinyin.contrib.tone_convert import to_normal
-    from pypinyin.pinyin_dict import pinyin_dict
-
-    points = np.array([point for point in IDEOGRAPHS if point in pinyin_dict])
-    toned, keys = np.unique([pinyin_dict[point].partition(",")[0] for point in points.tolist()], return_inverse=True)
-    keys = np.unique([to_normal(each) for each in toned.tolist()], return_inverse=True)[1][keys]
+    # Importing the package would load its phrases too, which takes ten times as long.
+    library = find_spec("pypinyin")
+    assert library and library.origin
+    readings = run_path(str(Path(library.origin).with_name("pinyin_dict.py")))["pinyin_dict"]
+    points = np.array([point for point in IDEOGRAPHS if point in readings])
+    toned = "\n".join(readings[point].partition(",")[0] for point in points.tolist())
+    keys = np.unique(normalize("NFD", toned).translate(_WITHOUT_TONES).split("\n"), return_inverse=True)[1]
     picks = (counts[points] + _UNSEEN_PICKS) ** _PICK_POWER
     return _Keyed(points, keys, np.log(picks / np.bincount(keys, picks)[keys]) - _PINYIN_COST), _Keyed(
         points, keys, 0.0

@@ -9,8 +9,9 @@ from glyphcli.artifacts import Arrays
 from glyphcli.glyphs.shapes import PART_ENDS
 from glyphcli.text.ragged import rows_of
 
-# A vector for each character, and one over its length.
-_Part = tuple[np.ndarray, np.ndarray]
+# Vectors are whole numbers of at most this length. Their products are then exact in single precision, so a result
+# never depends on its batch.
+_LENGTH = 4000
 
 
 @dataclass(frozen=True)
@@ -26,26 +27,26 @@ class Likeness:
 
     def __init__(self, glyphs: Arrays, alphabet: np.ndarray, rule: LikenessRule) -> None:
         self._glyphs, self._rule = glyphs, rule
-        self._alphabet = self._parts(alphabet)
+        self._alphabet = self._vectors(alphabet)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """(points, alphabet): 1 for the same picture, and about 0 for unrelated ones or without a glyph."""
-        code, whole, *halves = (
-            _cosines(mine, theirs) for mine, theirs in zip(self._parts(points), self._alphabet, strict=True)
-        )
-        of_code, of_whole, of_best, of_mean = self._rule.weights
-        return of_code * code + of_whole * whole + of_best * reduce(np.maximum, halves) + of_mean / 4 * sum(halves)
+        whole, *halves = (mine @ theirs.T for mine, theirs in zip(self._vectors(points), self._alphabet, strict=True))
+        if halves:
+            whole += reduce(np.maximum, halves)
+        whole *= np.float32(_LENGTH**-2)
+        return whole
 
-    def _parts(self, points: np.ndarray) -> list[_Part]:
+    def _vectors(self, points: np.ndarray) -> list[np.ndarray]:
+        """One vector whose product is the weighted sum of the parts' cosines; then the halves, if the best counts."""
         rows, known = rows_of(self._glyphs["codepoints"], points)
         codes, shapes = (self._glyphs[name][rows * known] * known[:, None] for name in ("codes", "shapes"))
-        parts = (part.astype(np.float32) for part in (codes, *np.split(shapes, self._rule.part_ends[:-1], axis=1)))
-        return [(part, 1 / (np.linalg.norm(part, axis=1) + 1e-6)) for part in parts]
+        parts = [codes, *np.split(shapes, self._rule.part_ends[:-1], axis=1)]
+        of_code, of_whole, of_best, of_mean = self._rule.weights
+        summed = map(_scaled, parts, (of_code, of_whole, *[of_mean / 4] * 4))
+        return [np.hstack(list(summed)), *(_scaled(half, of_best) for half in parts[2:] if of_best)]
 
 
-def _cosines(left: _Part, right: _Part) -> np.ndarray:
-    # The products of small integers are exact, so a result never depends on its batch.
-    products = left[0] @ right[0].T
-    products *= left[1][:, None]
-    products *= right[1]
-    return products
+def _scaled(part: np.ndarray, weight: float) -> np.ndarray:
+    part = part.astype(np.float32)
+    return np.rint(part * (np.float32(_LENGTH * weight**0.5) / (np.linalg.norm(part, axis=1, keepdims=True) + 1e-6)))

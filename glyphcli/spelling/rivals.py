@@ -15,7 +15,7 @@ from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.spelling.trigrams import Trigrams
 from glyphcli.text.ragged import rows_of
 
-_COMPARED_AT_ONCE = 128
+_COMPARED_AT_ONCE, _GROUPS_A_RIVAL = 256, 8
 
 
 class Rivals(NamedTuple):
@@ -75,16 +75,17 @@ class RivalFinder:
     def _lookalikes_of(self, points: np.ndarray) -> Iterator[_Candidates]:
         alphabet, channel, usual = self._alphabet, self._channel, self._usual(self._alphabet)
         count = min(channel.rivals[LOOKALIKE], len(alphabet))
-        drawn = np.flatnonzero(rows_of(self._glyphs["codepoints"], points)[1])
+        drawn = np.flatnonzero(rows_of(self._glyphs["codepoints"], points)[1] & (count > 0))
         for first in range(0, len(drawn), _COMPARED_AT_ONCE):
             batch = drawn[first : first + _COMPARED_AT_ONCE]
             likeness = self._likeness(points[batch])
-            likeness[points[batch, None] == alphabet] = 0
-            best = np.argpartition(-channel.unlikeness_cost * likeness - usual, count - 1, axis=1)[:, :count]
-            likeness = np.take_along_axis(likeness, best, 1)
-            rows, nth = np.nonzero(likeness > 0)
-            log_odds = channel.unlikeness_cost * (likeness[rows, nth] - 1) - channel.lookalike_cost
-            yield batch[rows], alphabet[best[rows, nth]], log_odds, np.full(len(rows), LOOKALIKE, np.int8)
+            own, is_in_alphabet = rows_of(alphabet, points[batch])
+            likeness[is_in_alphabet, own[is_in_alphabet]] = 0
+            rows, columns = _highest(likeness + usual / np.float32(channel.unlikeness_cost), count)
+            is_like = likeness[rows, columns] > 0
+            rows, columns = rows[is_like], columns[is_like]
+            log_odds = channel.unlikeness_cost * (likeness[rows, columns] - 1) - channel.lookalike_cost
+            yield batch[rows], alphabet[columns], log_odds, np.full(len(rows), LOOKALIKE, np.int8)
 
     def _usual(self, points: np.ndarray) -> np.ndarray:
         return np.log(self._model.chances[self._model.unigrams[points], 0])
@@ -100,6 +101,17 @@ def matches(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     counts = np.searchsorted(ascending, values, "right") - starts
     places = np.repeat(np.arange(len(values)), counts)
     return places, np.arange(len(places)) - (np.cumsum(counts) - counts - starts)[places]
+
+
+def _highest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of each row's `count` highest scores, and of a few more.
+
+    The bar is set by the maxima of groups of columns, which takes a fifth of the time of `np.argpartition`.
+    """
+    groups = min(_GROUPS_A_RIVAL * count, scores.shape[1])
+    grouped = scores[:, : scores.shape[1] // groups * groups].reshape(len(scores), -1, groups)
+    bars = np.partition(grouped.max(axis=1), -count, axis=1)[:, -count, None]
+    return np.divmod(np.flatnonzero(scores >= bars), scores.shape[1])
 
 
 def _by_group(groups: np.ndarray, nats: np.ndarray) -> np.ndarray:

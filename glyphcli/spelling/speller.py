@@ -6,7 +6,7 @@ text chooses the path. A kind of step counts only if it gains more in that passa
 
 import numpy as np
 
-from glyphcli.artifacts import Arrays, Part, part
+from glyphcli.artifacts import Arrays, Part, nested, part
 from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KANA, Channel
 from glyphcli.spelling.characters import Characters
@@ -24,17 +24,25 @@ from glyphcli.text.ragged import Ragged, Rows
 class Speller:
     """The texts that it takes are normalised, and their invisible characters are gone."""
 
-    def __init__(self, stored: Part, glyphs: Arrays) -> None:
-        arrays, self.channel = stored.arrays, Channel.stored(stored.numbers["channel"])
-        trie, self.forms = NgramTrie.unpack(arrays["key_steps"]), Forms.stored(part("forms", arrays))
+    def __init__(self, stored: Part, glyphs: Arrays, trie: NgramTrie | None = None) -> None:
+        """Training has the `trie` at hand, and no rivals yet."""
+        arrays, self._stored, self.channel = stored.arrays, stored, Channel.stored(stored.numbers["channel"])
+        trie, self.forms = trie or NgramTrie.unpack(arrays["key_steps"]), Forms.stored(part("forms", arrays))
         # For `str.translate`.
         self.hiding = dict.fromkeys(arrays["forms.invisible"].tolist())
         self._model = Trigrams.of(trie, arrays["counts"], arrays["totals"], self.channel)
         self._joins = Joins.of(part("joins", arrays), self.channel)
         rule = LikenessRule(**stored.numbers["likeness"])
         finder = RivalFinder(trie.alphabet, self._model, Kin(**part("kin", arrays)), glyphs, rule, self.channel)
+        # The training alphabet's rivals take too long to find again in every process.
+        self._rivals = Rivals(**part("rivals", arrays)) if "rivals.counts" in arrays else finder(trie.alphabet)
         self._characters = Characters(part("tiers", arrays), finder)
-        self._characters.remember(trie.alphabet, Rivals(**part("rivals", arrays)))
+        self._characters.remember(trie.alphabet, self._rivals)
+
+    @property
+    def stored(self) -> Part:
+        numbers = self._stored.numbers | {"channel": self.channel._asdict()}
+        return Part(numbers, self._stored.arrays | nested("rivals", self._rivals._asdict()))
 
     def tables_for(self, points: np.ndarray, *, brisk: bool = False) -> Tables:
         effort = self.channel.brisk if brisk else self.channel.thorough

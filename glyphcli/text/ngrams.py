@@ -23,6 +23,7 @@ _MASK = (1 << _BITS) - 1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # A look-up reads so many slots without a branch, which the processor could not predict.
 _PROBED = 4
+_FETCHED_AHEAD = 16
 _MOST_NGRAMS = 2_000_000
 # Pairs, and n-grams longer than this, are so many that only those that recur are kept.
 ALWAYS_KEPT = 3
@@ -33,10 +34,8 @@ class NgramTrie:
         """`keys` begin with the root's, -1, and the single characters' in ascending order."""
         self.keys = keys
         singles = keys[1 : np.count_nonzero(keys < 1 << _BITS)]
-        self.alphabet = singles[singles != BOUNDARY]
-        self.unigrams = np.zeros(CODE_POINTS + 1, np.int32)
-        self.unigrams[singles] = np.arange(1, len(singles) + 1)
-        self.slots, self.shift = _hash_table(keys)
+        self.alphabet, self.unigrams = singles[singles != BOUNDARY], _unigrams(keys)
+        self.slots, self.shift = _hash_table(keys[1:], 1)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -92,14 +91,22 @@ class NgramTrie:
             last = stream[length - 1 :]
             room = (limit - len(keys)) // (1 if length == order else 2)
             new, found = _commonest(_keys_of(prefixes[: len(last)], last, length), room, 1 + (length > ALWAYS_KEPT))
-            trie = cls(keys := np.concatenate([keys, new]))
-            counts.append(found)
             if length < order:
-                prefixes = _extendable(_children(trie.slots, trie.shift, prefixes, last, length), last, length)
-        if not reach:
-            return trie, counts
-        new, found = _commonest(_pair_keys(stream, trie.unigrams, reach), min(limit, _MOST_NGRAMS - len(keys)), 2)
-        return cls(np.concatenate([keys, new])), [*counts, found]
+                slots, shift = _hash_table(new, len(keys))
+                prefixes = _extendable(_children(slots, shift, prefixes, last, length), last, length)
+            keys, counts = np.concatenate([keys, new]), [*counts, found]
+        if reach:
+            pairs = _pair_keys(stream, _unigrams(keys), reach)
+            new, found = _commonest(pairs, min(limit, _MOST_NGRAMS - len(keys)), 2)
+            keys, counts = np.concatenate([keys, new]), [*counts, found]
+        return cls(keys), counts
+
+
+def _unigrams(keys: np.ndarray) -> np.ndarray:
+    """Each code point's node."""
+    unigrams, singles = np.zeros(CODE_POINTS + 1, np.int32), np.count_nonzero(keys < 1 << _BITS)
+    unigrams[keys[1:singles]] = np.arange(1, singles)
+    return unigrams
 
 
 def most_ngrams(texts: int) -> int:
@@ -150,6 +157,8 @@ def _keys_of(prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
 def _children(slots: np.ndarray, shift: np.uint64, prefixes: np.ndarray, last: np.ndarray, length: int) -> np.ndarray:
     nodes = np.zeros(len(last), np.int32)
     for nth in range(len(last)):
+        ahead = min(nth + _FETCHED_AHEAD, len(last) - 1)
+        fetch_child(slots, shift, prefixes[ahead], last[ahead])
         if length == 1 or prefixes[nth]:
             nodes[nth] = child(slots, shift, prefixes[nth], last[nth])
     return nodes
@@ -187,24 +196,36 @@ def _pair_keys(stream: np.ndarray, unigrams: np.ndarray, reach: int) -> np.ndarr
 def _commonest(keys: np.ndarray, limit: int, least: int) -> tuple[np.ndarray, np.ndarray]:
     """At most `limit` distinct keys that occur at `least` so often, ascending, and their counts."""
     keys.sort()
-    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
-    counts = np.diff(starts, append=len(keys))
-    kept = counts >= least
+    keys, counts = _runs(keys, least)
+    kept = np.ones(len(keys), bool)
     if kept.sum() > limit:
         kept = counts > np.partition(counts, -limit - 1)[-limit - 1]
         if kept.sum() < limit // 2:  # most are tied at the cut, so take an even spread of those
             tied = np.flatnonzero(counts == counts[~kept].max())
             kept[tied[np.linspace(0, len(tied) - 1, limit - kept.sum()).astype(int)]] = True
-    return keys[starts[kept]], counts[kept]
+    return keys[kept], counts[kept]
 
 
-def _hash_table(keys: np.ndarray) -> tuple[np.ndarray, np.uint64]:
+@kernel
+def _runs(ascending: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """The keys that occur at `least` so often, written over the first ones, and their counts."""
+    counts, used, run = np.empty(len(ascending), np.int32), 0, 0
+    for nth in range(len(ascending)):
+        is_last = nth + 1 == len(ascending) or ascending[nth + 1] != ascending[nth]
+        ascending[used], counts[used] = ascending[nth], run + 1
+        used, run = used + (is_last & (run + 1 >= least)), (run + 1) * (not is_last)
+    return ascending[:used], counts[:used]
+
+
+def _hash_table(keys: np.ndarray, first_node: int) -> tuple[np.ndarray, np.uint64]:
     """Linear probing, laid out without a loop: in hash order, each entry takes the next free slot."""
-    bits = (2 * len(keys)).bit_length()
-    shift = np.uint64(64 - bits)
-    nodes = np.arange(1, len(keys))
-    ordered = np.sort(_home(keys[1:], shift) << _BITS | nodes)
-    places = np.maximum.accumulate((ordered >> _BITS) - nodes) + nodes
+    bits = (2 * len(keys) + 1).bit_length()
+    shift, ranks = np.uint64(64 - bits), np.arange(len(keys))
+    ordered = _home(keys, shift) << _BITS
+    ordered |= ranks
+    ordered.sort()
+    places = np.maximum.accumulate((ordered >> _BITS) - ranks) + ranks
+    ordered &= _MASK
     slots = np.zeros(max(1 << bits, places.max(initial=0)) + _PROBED + 1, np.int64)
-    slots[places] = keys[ordered & _MASK] << _BITS | ordered & _MASK
+    slots[places] = keys[ordered] << _BITS | ordered + first_node
     return slots, shift

@@ -38,7 +38,9 @@ class HybridModel(Model):
 
     def __init__(self, artifact: Artifact) -> None:
         super().__init__(artifact)
-        self._panel = Panel(artifact)
+        has_speller = "speller" in artifact.meta
+        speller = Speller(artifact.part("speller"), artifact.part("characters").arrays) if has_speller else None
+        self._panel = Panel(artifact, speller)
         self._calibration = Calibration.stored(artifact.part("calibration"), self.tree.multi_label)
         self.reads = self._panel.speller is not None
         self._threaded = not self._panel.has_encoder  # torch has threads of its own
@@ -77,9 +79,9 @@ class HybridModel(Model):
 class Panel:
     """Speller, members and blend: all of the model but its calibration, which is fitted on what these give."""
 
-    def __init__(self, model: Artifact, **ready: Member) -> None:
+    def __init__(self, model: Artifact, speller: Speller | None, **ready: Member) -> None:
         """`ready` are members that training has built already."""
-        self.speller = speller_of(model) if "speller" in model.meta else None
+        self.speller = speller
         self.members = [ready.get(name) or _MEMBERS[name](model) for name in model.meta["members"]]
         self.has_encoder = "encoder" in model.meta["members"]
         self.guessed = Guessed.stored(model.part("guessed"))
@@ -104,7 +106,3 @@ class Panel:
             return Batch(typed, typed, typed, np.zeros(len(typed), bool))
         surface = self.speller.forms.visible(typed)
         return Batch(surface, *self.speller.for_members(surface), self.speller)
-
-
-def speller_of(model: Artifact) -> Speller:
-    return Speller(model.part("speller"), model.part("characters").arrays)

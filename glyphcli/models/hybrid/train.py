@@ -23,10 +23,11 @@ from glyphcli.models.hybrid.ngrams.train import fit_ngrams
 from glyphcli.models.hybrid.teaching.choice import note_few_labels, texts_to_learn
 from glyphcli.models.hybrid.teaching.lessons import lessons_of
 from glyphcli.models.hybrid.teaching.pupil import fit_pupil
-from glyphcli.models.hybrid.texts import prepare_texts
+from glyphcli.models.hybrid.texts import prepared_texts
 from glyphcli.models.task import Task
 from glyphcli.models.track_record import TrackRecord
 from glyphcli.settings import HybridSettings, RunOptions
+from glyphcli.spelling.speller import Speller
 from glyphcli.text.gibberish import gibberish_like
 from glyphcli.text.ragged import Ragged
 
@@ -44,11 +45,11 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     model = Artifact("hybrid", task.header(), {})
     model.meta["origin"]["unlabelled_rows"] = len(more)
     encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None
-    texts = prepare_texts(model, task, more, glyphs if settings.lookalikes else None)
-    all_masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
-    masks = [mask for mask in all_masks if mask.any()]
-
-    members = {"ngrams": fit_ngrams(model, task, texts.folded, texts.unlabelled_meant, masks, fast=settings.fast)}
+    with prepared_texts(model, task, more, glyphs if settings.lookalikes else None) as texts:
+        all_masks = fold_masks(task.rows, len(task.tree.classes), settings.seed)
+        masks = [mask for mask in all_masks if mask.any()]
+        members = {"ngrams": fit_ngrams(model, task, texts.folded, texts.unlabelled_meant, masks, fast=settings.fast)}
+        speller = texts.speller()
     if settings.lookalikes and task.is_list and suits_nearest(texts.surface):
         members["nearest"] = fit_nearest(model, texts.surface, task.targets, masks)
     if settings.has_network:
@@ -56,7 +57,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
 
         members["network"] = fit_network(model, task, settings, run, texts.folded, texts.held_out, glyphs, all_masks[0])
     if encode:
-        members["encoder"] = fit_encoder(model, task, encode, texts.surface, texts.unlabelled, masks)
+        members["encoder"] = fit_encoder(model, task, encode, speller, texts.surface, texts.unlabelled, masks)
     if more:
         lessons = lessons_of([member for member in members.values() if member.guesses], task, masks)
         members["ngrams"] = fit_pupil(model, task, texts, lessons, masks, members["ngrams"])
@@ -66,7 +67,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     model.meta["members"] = list(members)
 
     ready = {"encoder": EncoderMember(model, encode)} if "encoder" in members else {}
-    rows, scores = _blend_and_calibrate(model, task, texts.folded, list(members.values()), ready)
+    rows, scores = _blend_and_calibrate(model, task, texts.folded, list(members.values()), speller, ready)
     if len(rows) < _FEWEST_CALIBRATING_ROWS:
         note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
     model = task.artifact("hybrid", model.meta, model.arrays, rows, scores)
@@ -86,12 +87,12 @@ def _warn_of_idle_options(settings: HybridSettings, run: RunOptions, cae: Path |
 
 
 def _blend_and_calibrate(
-    model: Artifact, task: Task, texts: Ragged, members: list[OutOfFold], ready: Mapping[str, Member]
+    model: Artifact, task: Task, texts: Ragged, members: list[OutOfFold], speller: Speller | None, ready: Mapping[str, Member]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows that every member scored, and the model's probabilities for them."""
     multi_label, rows, first = task.tree.multi_label, shared_rows(members), members[0]
     model.add("blend", fit_blend(members, task.targets, multi_label, task.weights))
-    panel = Panel(model, **ready)
+    panel = Panel(model, speller, **ready)
     scores = panel.blend(first.logits_of(rows), lambda member, unsure: members[member].logits_of(rows[unsure]))
     assert first.opinion.familiarity is not None
     real = Blended(scores, first.opinion.familiarity[np.searchsorted(first.rows, rows)])

@@ -7,10 +7,10 @@ from glyphcli.artifacts import Artifact, Part
 from glyphcli.console import note
 from glyphcli.models.hybrid.encoder.member import Encode, directions, likenesses, vectors_of
 from glyphcli.models.hybrid.member import Opinion, OutOfFold, margin_weight
-from glyphcli.models.hybrid.model import speller_of
 from glyphcli.models.task import Task
 from glyphcli.nn.pretrained.extra import require_extra
 from glyphcli.settings import RunOptions
+from glyphcli.spelling.speller import Speller
 from glyphcli.text.ragged import Ragged, sample_rows
 
 # As chosen on validation rows of five corpora, where this kernel led a linear head by 0.6 points.
@@ -42,7 +42,7 @@ def open_encoder(model: Artifact, name: str, run: RunOptions, *, kept: bool) -> 
 
 
 def fit_encoder(
-    model: Artifact, task: Task, encode: Encode, surface: Ragged, unlabelled: Ragged, masks: list[np.ndarray]
+    model: Artifact, task: Task, encode: Encode, speller: Speller | None, surface: Ragged, unlabelled: Ragged, masks: list[np.ndarray]
 ) -> OutOfFold:
     """Add the head to `model`."""
     lengths, scored = np.append(surface.lengths, unlabelled.lengths), np.flatnonzero(np.any(masks, axis=0))
@@ -51,7 +51,6 @@ def fit_encoder(
     rows = _learnt_rows(task.targets, surface.lengths.clip(0, passages * _WIDTH), scored)
     if len(rows) < len(surface):
         note(f"The encoder learns from {len(rows):,} of the {len(surface):,} rows.")
-    speller = speller_of(model) if "speller" in model.meta else None
     vectors = vectors_of(surface.take(rows).followed_by(unlabelled), encode, speller, _WIDTH, passages)
     centre = vectors[: len(rows)].mean(axis=0)
     known, unknown = np.split(directions(vectors, centre), [len(rows)])

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glyphcli.compiled import kernel
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.models.hybrid.ngrams import svm
 from glyphcli.models.hybrid.ngrams.problem import Problem, Tuning, count_classes, occurrences
 from glyphcli.simd import zero_rows
@@ -97,11 +97,16 @@ def _counts_to_variances(
         frequency = frequencies[node]
         absent = rare[int(frequency)] if frequency < len(rare) else (math.log(frequency + 1) + _PRIOR_FLOOR) ** prior
         for label in range(counts.shape[1]):
-            inside, variance = counts[node, label], absent
-            if inside and frequency:
-                ratio = (inside / shares[label] + 1) / ((frequency - inside) / (1 - shares[label]) + 1)
-                variance = (abs(math.log(ratio)) + _PRIOR_FLOOR) ** prior
+            inside = counts[node, label]
+            variance = _variance(inside, frequency, shares[label], prior) if inside and frequency else absent
             counts[node, label] = favour[node] * variance
+
+
+@inner_kernel
+def _variance(inside: float, frequency: float, share: float, prior: float) -> float:
+    ratio = (inside / share + 1) / ((frequency - inside) / (1 - share) + 1)
+    variance = abs(math.log(np.float32(ratio))) + _PRIOR_FLOOR
+    return variance if prior == 1 else variance**prior
 
 
 @kernel
@@ -112,4 +117,5 @@ def _add_bayes(
     for node in range(len(counts)):
         for label in range(counts.shape[1]):
             if counts[node, label] and frequencies[node]:
-                weights[node, label] += weight * math.log(1 + counts[node, label] / (shares[label] * _BAYES_SMOOTHING))
+                rate = counts[node, label] / (shares[label] * _BAYES_SMOOTHING)
+                weights[node, label] += weight * math.log(np.float32(1 + rate))

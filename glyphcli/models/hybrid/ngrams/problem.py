@@ -17,11 +17,11 @@ from glyphcli.threads import thread_map
 _SHORT_TEXT = 200
 # Four-grams pay only where there are rows enough for them to recur.
 _ROWS_FOR_FOUR_GRAMS = 15_000
-# A pair reaches over this share of a usual text, within bounds; and less far if there would be more pairs than
-# these, since each costs as much time as an n-gram.
-_REACH_SHARE, _REACH_BOUNDS, _MOST_PAIRS = 0.25, (8, 16), 4_000_000
+# Pairs help where characters are lost or misread, and each costs as much time as an n-gram. So they reach as far as
+# gives about so many, within bounds; and a corpus of more characters than this does without them.
+_PAIRS, _REACH_BOUNDS, _MOST_PAIRED_CHARACTERS = 1_200_000, (2, 4), 2_000_000
 # What a four-gram and a pair weigh beside a shorter n-gram.
-_FOUR_GRAM_WEIGHT, _PAIR_WEIGHT = 0.6, 0.35
+_FOUR_GRAM_WEIGHT, _PAIR_WEIGHT = 0.6, 0.5
 # Among many classes a free bias is noise, so its variance is this over their number, within bounds.
 _BIAS_VARIANCES, _BIAS_VARIANCE_BOUNDS = 30, (0.02, 0.5)
 # Past this many classes, each has too few rows for naive Bayes or for four-grams.
@@ -57,11 +57,11 @@ class Shape:
     def of(cls, texts: Ragged, classes: int) -> "Shape":
         characters = len(texts.values)
         short = characters <= _SHORT_TEXT * len(texts)
-        reach = int(np.clip(_REACH_SHARE * characters / len(texts), *_REACH_BOUNDS))
-        reach = min(reach, _MOST_PAIRS // (characters + 1)) if short else 0
+        has_pairs = short and characters <= _MOST_PAIRED_CHARACTERS
+        reach = int(np.clip(_PAIRS // (characters + 1), *_REACH_BOUNDS)) if has_pairs else 0
         order = 4 if len(texts) >= _ROWS_FOR_FOUR_GRAMS and short and classes <= _MANY_CLASSES else 3
         # A few long documents train better as many windows.
-        return cls(order, reach if reach > 1 else 0, int(np.clip(characters / 1_500, 500, 20_000)), short)
+        return cls(order, reach, int(np.clip(characters / 1_500, 500, 20_000)), short)
 
 
 class Problem:

@@ -19,8 +19,8 @@ from glyphcli.threads import thread_map
 
 T = TypeVar("T")
 
-# Margins that are only compared or calibrated need less precision than those that are kept.
-_TOLERANCE, _FOLD_TOLERANCE = 0.03, 0.1
+# On validation rows, solving more closely gained nothing. Margins that are only compared or calibrated need less.
+_TOLERANCE, _FOLD_TOLERANCE = 0.1, 0.15
 # Scoring reads this many training windows at once, which is more accurate than averaging them.
 _SCORING_WINDOWS = 4
 # What a respelled text keeps of its opinion as typed. The speller can make even foreign text look familiar.
@@ -42,7 +42,7 @@ def solved(
         found, width = fold.weights(block, tuning, _TOLERANCE if fold is whole else _FOLD_TOLERANCE), _width(block)
         guesses[fold][:, block] = row_means(svm.margins(unknown, found), owners)[:, :width]
         margins[np.searchsorted(rows, fold.scored_rows), block] = fold.margins(found)[:, :width]
-        return packer.shrink(found[:, :width]) if fold is whole else ()
+        return packer.shrink(found, width) if fold is whole else ()
 
     # Side by side, since a corpus of few classes has only one block to solve.
     packed = packer.join(problem.blocks, _for_each(solve, [whole, *folds], problem)[: len(problem.blocks)])

@@ -23,6 +23,9 @@ _LIST_TUNING, _LIST_WEIGHT = Tuning(bayes=1.0), 2.5
 # The search sees a sample of at most so many classes and characters × blocks, so its time is bounded.
 _SEARCHED_CLASSES, _SEARCHED_CHARACTERS = 256, 1_000_000
 _FEWEST_SEARCHED_ROWS = 30
+# On more characters × blocks of short texts, the search would take most of the time, and on validation rows it did no
+# better than this tuning.
+_MOST_SEARCHED_SHORT_TEXT, _LARGE_COST, _LARGE_RARITY = 400_000, 0.8, 0.25
 # Where one class has more than this share of the rows, the search would tune the others away.
 _LOPSIDED = 0.9
 
@@ -35,8 +38,7 @@ def fit_ngrams(
     if task.is_list and problem.shape.short_texts:
         tuning, usual_weight = _LIST_TUNING, _LIST_WEIGHT
     else:
-        tuning = problem.usual_tuning if fast else _searched(task, texts, problem.shape)
-        usual_weight = margin_weight(len(task.tree.classes))
+        tuning, usual_weight = _tuning(task, texts, problem, fast=fast), margin_weight(len(task.tree.classes))
     whole = Fold(problem, np.zeros(len(texts), bool))
     part, out_of_fold = solved(problem, _folds(problem, masks), whole, tuning, usual_weight, unlabelled)
     model.add("ngrams", part)
@@ -52,6 +54,12 @@ def cross_validated(task: Task, texts: Ragged, masks: list[np.ndarray]) -> tuple
 def _problem(task: Task, texts: Ragged) -> Problem:
     shape = Shape.of(texts, len(task.tree.classes))
     return Problem(Examples(texts, task.targets, task.tree.multi_label, task.weights), shape, task.settings.seed)
+
+
+def _tuning(task: Task, texts: Ragged, problem: Problem, *, fast: bool) -> Tuning:
+    if problem.shape.short_texts and len(texts.values) * len(problem.blocks) > _MOST_SEARCHED_SHORT_TEXT:
+        return replace(problem.usual_tuning, cost=_LARGE_COST, rarity=_LARGE_RARITY)
+    return problem.usual_tuning if fast else _searched(task, texts, problem.shape)
 
 
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:

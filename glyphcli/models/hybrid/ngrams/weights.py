@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.artifacts import Arrays
-from glyphcli.compiled import inner_kernel
+from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.models.hybrid.ngrams.svm import row_margins
 from glyphcli.simd import LANES, prefetch, zero_rows
 
-# What 1 in the weights is worth. Rounding to it moves a margin by about a thousandth.
-UNIT = 1 / 256
+# What 1 in the weights is worth. Rounding to it moves a margin by about 0.005, and leaves many zeros, which compress.
+UNIT = 1 / 64
 # Past this many n-grams × classes, a model keeps only so many weights; each bound is 80 MB.
 _MOST_DENSE, _MOST_SPARSE = 40_000_000, 20_000_000
 
@@ -51,21 +51,21 @@ class Packer:
     def _is_dense(self) -> bool:
         return len(self.frequencies) * self.classes <= _MOST_DENSE
 
-    def shrink(self, block: np.ndarray) -> tuple[np.ndarray, ...]:
-        """A block as int16, or the nodes, columns and values of the weights that move its margins most."""
+    def shrink(self, block: np.ndarray, classes: int) -> tuple[np.ndarray, ...]:
+        """A padded block of so many classes as int16, or the nodes, columns and values of the weights that move its margins most."""
         if self._is_dense:
-            return (_rounded(block),)
-        nodes, columns = np.nonzero(np.abs(block) > UNIT / 2)
-        excess = len(nodes) - _MOST_SPARSE * block.shape[1] // self.classes
+            return (_rounded(block, classes),)
+        nodes, columns = np.nonzero(np.abs(block[:, :classes]) > UNIT / 2)
+        excess = len(nodes) - _MOST_SPARSE * classes // self.classes
         if excess > 0:
             effects = np.where(nodes, block[nodes, columns] ** 2 * self.frequencies[nodes], np.inf)
             kept = effects > np.partition(effects, excess - 1)[excess - 1]
             nodes, columns = nodes[kept], columns[kept]
-        return nodes.astype(np.int32), columns.astype(np.int16), _rounded(block[nodes, columns])
+        return nodes.astype(np.int32), columns.astype(np.int16), _rounded(block[nodes, columns, None], 1)[:, 0]
 
     def join(self, blocks: list[slice], shrunk: list[tuple[np.ndarray, ...]]) -> Arrays:
         if self._is_dense:
-            return {"weights": np.hstack([weights for (weights,) in shrunk])}
+            return {"weights": np.hstack([weights for (weights,) in shrunk]) if len(shrunk) > 1 else shrunk[0][0]}
         from scipy.sparse import coo_array
 
         nodes, columns, values = zip(*shrunk, strict=True)
@@ -76,8 +76,13 @@ class Packer:
         return {"weights": matrix.data, "weight_classes": classes, "weight_counts": counts}
 
 
-def _rounded(weights: np.ndarray) -> np.ndarray:
-    return np.rint(weights / np.float32(UNIT)).clip(-32767, 32767).astype(np.int16)
+@kernel
+def _rounded(block: np.ndarray, classes: int) -> np.ndarray:
+    rounded = np.empty((len(block), classes), np.int16)
+    for node in range(len(block)):
+        for label in range(classes):
+            rounded[node, label] = min(max(np.rint(block[node, label] * np.float32(1 / UNIT)), -32767), 32767)
+    return rounded
 
 
 @inner_kernel
