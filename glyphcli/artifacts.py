@@ -21,6 +21,7 @@ from glyphcli.kinds import KINDS, MODEL_KINDS
 from glyphcli.migrations import migrate
 from glyphcli.outputs.guards import ZIP_START
 from glyphcli.outputs.writing import atomic_write
+from glyphcli.threads import thread_map
 
 FORMAT_VERSION = 2
 
@@ -71,7 +72,7 @@ class Artifact:
             if KINDS[self.kind].suffix == ".pt":
                 file.write(_as_torch_file(meta, self.arrays))
             else:
-                _write_npz(file, {"meta": np.array(meta.encode())} | self.arrays, KINDS[self.kind].compression)
+                file.write(_as_npz({"meta": np.array(meta.encode())} | self.arrays, KINDS[self.kind].compression))
 
 
 def load_artifact(path: Path, *kinds: str) -> Artifact:
@@ -84,7 +85,8 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
             wanted = " or ".join(KINDS[name].description for name in kinds)
             wanted = "a trained model" if kinds == tuple(MODEL_KINDS) else wanted
             raise GlyphError(f"{path} holds {KINDS[kind].description}, but this step needs {wanted}.")
-        arrays = {name: np.asarray(contents[name]) for name in contents if name != "meta"}
+        names = [name for name in contents if name != "meta"]
+        arrays = dict(zip(names, thread_map(lambda name: np.asarray(contents[name]), names), strict=True))
         return Artifact(kind, *_current(str(path), meta["format_version"], kind, meta, arrays))
 
 
@@ -174,14 +176,29 @@ def _contents(file: IO[bytes], *, verify: bool = True) -> Mapping[str, Any]:
     return torch.load(file, map_location="cpu", weights_only=True)
 
 
-def _write_npz(file: IO[bytes], arrays: Arrays, level: int | None) -> None:
-    """`np.savez_compressed` takes no level, and at its own spends longer on a model than fitting it does."""
-    with zipfile.ZipFile(file, "w", compresslevel=level) as archive:
-        for name, array in arrays.items():
-            is_noise = name.endswith(".safetensors")  # an encoder's weights take seconds to shrink by a tenth
-            archive.compression = zipfile.ZIP_DEFLATED if level and not is_noise else zipfile.ZIP_STORED
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+def _as_npz(arrays: Arrays, level: int | None) -> memoryview:
+    """`np.savez_compressed` takes no level and uses one core, so it spends longer on a model than fitting it does.
+
+    Each array becomes an archive of its own. Their entries are then joined, and listed in one directory.
+    """
+    joined, entries = io.BytesIO(), []
+    for entry, content in thread_map(lambda name: _zip_entry(name, arrays[name], level), list(arrays)):
+        entry.header_offset = joined.tell()
+        entries.append(entry)
+        joined.write(content)
+    with zipfile.ZipFile(joined, "w") as archive:
+        archive.infolist().extend(entries)
+    return joined.getbuffer()
+
+
+def _zip_entry(name: str, array: np.ndarray, level: int | None) -> tuple[zipfile.ZipInfo, memoryview]:
+    is_noise = name.endswith(".safetensors")  # an encoder's weights take seconds to shrink by a tenth
+    buffer, compression = io.BytesIO(), zipfile.ZIP_DEFLATED if level and not is_noise else zipfile.ZIP_STORED
+    with zipfile.ZipFile(buffer, "w", compression, compresslevel=level) as archive:
+        with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+            np.save(member, array, allow_pickle=False)
+        end = buffer.tell()
+    return archive.infolist()[0], buffer.getbuffer()[:end]
 
 
 def _as_torch_file(meta: str, arrays: Arrays) -> memoryview:

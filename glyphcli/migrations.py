@@ -52,6 +52,7 @@ def _hybrid_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Conte
     has_network = "network" in meta
     meta["settings"] = meta["settings"] | {"network": has_network}
     meta["members"] = ["ngrams", "network"][: 1 + has_network]
+    arrays["key_steps"] = arrays["key_steps"].astype("<i8").view(np.uint8).reshape(-1, 8).T
     parts = {"ngrams": _ngrams_from_1(meta, arrays), "blend": _blend_from_1(arrays)}
     parts["calibration"] = _calibration_from_1(meta, arrays)
     if meta["settings"]["lookalikes"]:

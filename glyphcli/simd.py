@@ -1,12 +1,12 @@
-"""Two operations that kernels ask of the processor directly.
+"""Three operations that kernels ask of the processor directly.
 
 A row of classes is too short for LLVM to vectorise a loop over it well, and the rows that a text
 needs lie too scattered for the processor to fetch them in time.
 """
 
 import functools
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -55,25 +55,66 @@ class _Instruction:
         return numba.njit(lambda *arguments: emitted(arguments), **INLINED)
 
 
-def _emit_add_product(builder: Any, out: Any, scale: Any, *factors: Any) -> None:
-    from llvmlite import ir
+class _Lanes:
+    """Writes code that takes rows `LANES` at a time. All rows are as wide as the one that it is given."""
+
+    def __init__(self, builder: Any, row: Any) -> None:
+        from llvmlite import ir
+        from numba.core import cgutils
+
+        self._builder, self._ir, self._count = builder, ir, functools.partial(cgutils.for_range, builder)
+        self._floats, self._groups = (
+            ir.VectorType(ir.FloatType(), LANES),
+            builder.udiv(row.nitems, row.nitems.type(LANES)),
+        )
+
+    @contextmanager
+    def each_group(self) -> Iterator[Any]:
+        with self._count(self._groups) as loop:
+            yield loop.index
+
+    @contextmanager
+    def each_feature(self, nodes: Any, values: Any, group: Any) -> Iterator[tuple[Any, Any]]:
+        """Yields the place of this group in the node's row, and the value in every lane."""
+        builder = self._builder
+        with self._count(nodes.nitems) as loop:
+            node, value = (builder.load(builder.gep(array.data, [loop.index])) for array in (nodes, values))
+            spread = self._ir.Constant(self._floats, None)
+            for lane in range(LANES):
+                spread = builder.insert_element(spread, value, self._ir.IntType(32)(lane))
+            yield builder.add(builder.mul(builder.zext(node, group.type), self._groups), group), spread
+
+    def load(self, array: Any, place: Any) -> Any:
+        loaded = self._builder.load(self._address(array, place), align=1)
+        return loaded if loaded.type == self._floats else self._builder.sitofp(loaded, self._floats)
+
+    def store(self, floats: Any, array: Any, place: Any) -> None:
+        self._builder.store(floats, self._address(array, place), align=1)
+
+    def _address(self, array: Any, place: Any) -> Any:
+        vector = self._ir.VectorType(array.data.type.pointee, LANES)
+        return self._builder.gep(self._builder.bitcast(array.data, vector.as_pointer()), [place])
+
+
+def _emit_add_rows(builder: Any, out: Any, matrix: Any, nodes: Any, values: Any, squared: Any) -> None:
     from numba.core import cgutils
 
-    floats = ir.VectorType(ir.FloatType(), LANES)
-    product = ir.Constant(floats, None)
-    for lane in range(LANES):
-        product = builder.insert_element(product, scale, ir.IntType(32)(lane))
+    lanes = _Lanes(builder, out)
+    with lanes.each_group() as group:
+        total = cgutils.alloca_once_value(builder, lanes.load(out, group))  # which becomes registers
+        with lanes.each_feature(nodes, values, group) as (place, value):
+            factor = builder.select(squared, builder.fmul(value, value), value)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(factor, lanes.load(matrix, place))), total)
+        lanes.store(builder.load(total), out, group)
 
-    def lanes_of(array: Any, group: Any) -> Any:
-        vector = ir.VectorType(array.data.type.pointee, LANES)
-        return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [group])
 
-    with cgutils.for_range(builder, builder.udiv(out.nitems, out.nitems.type(LANES))) as loop:
-        for factor in factors:
-            loaded = builder.load(lanes_of(factor, loop.index), align=1)
-            product = builder.fmul(product, loaded if loaded.type == floats else builder.sitofp(loaded, floats))
-        place = lanes_of(out, loop.index)
-        builder.store(builder.fadd(builder.load(place, align=1), product), place, align=1)
+def _emit_add_to_rows(builder: Any, matrix: Any, nodes: Any, values: Any, steps: Any, scales: Any) -> None:
+    lanes = _Lanes(builder, steps)
+    with lanes.each_group() as group:
+        step = lanes.load(steps, group)
+        with lanes.each_feature(nodes, values, group) as (place, value):
+            change = builder.fmul(builder.fmul(value, step), lanes.load(scales, place))
+            lanes.store(builder.fadd(lanes.load(matrix, place), change), matrix, place)
 
 
 def _emit_prefetch(builder: Any, array: Any, row: Any) -> None:
@@ -90,10 +131,18 @@ def _emit_prefetch(builder: Any, array: Any, row: Any) -> None:
     )
 
 
-@functools.partial(_Instruction, _emit_add_product)
-def add_product(out: np.ndarray, scale: np.float32, *factors: np.ndarray) -> None:
-    """`out` is float32, `factors` are float32 or int16, and all are rows of whole `LANES`."""
-    out += math.prod(factors, start=np.asarray(scale))
+@functools.partial(_Instruction, _emit_add_rows)
+def add_rows(out: np.ndarray, matrix: np.ndarray, nodes: np.ndarray, values: np.ndarray, squared: bool) -> None:
+    """`matrix` is from `zero_rows`, as float32 or int16. `out` and `values` are float32."""
+    out += (values * values if squared else values) @ matrix[nodes]
+
+
+@functools.partial(_Instruction, _emit_add_to_rows)
+def add_to_rows(
+    matrix: np.ndarray, nodes: np.ndarray, values: np.ndarray, steps: np.ndarray, scales: np.ndarray
+) -> None:
+    """`matrix` and `scales` are from `zero_rows`, and no node comes twice."""
+    matrix[nodes] += np.outer(values, steps) * scales[nodes]
 
 
 @functools.partial(_Instruction, _emit_prefetch)

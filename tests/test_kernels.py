@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -13,16 +14,17 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 from torch.nn import functional
 
-from glyphcli import compiled
-from glyphcli.compiled import small_job
+from glyphcli.compiled import interpreting, kernel
 from glyphcli.models.baselines.character_counts import CharacterCounter
 from glyphcli.models.hybrid.ngrams import svm, weights
+from glyphcli.models.hybrid.ngrams.weights import fill_margins
 from glyphcli.nn.autograd import conv_max, conv_max_padded
 from glyphcli.nn.layers import TokenTable, WideNetwork, document_logits
 from glyphcli.nn.scorer import WideScorer
 from glyphcli.nn.training.tensors import weights_of
 from glyphcli.simd import zero_rows
 from glyphcli.text import ngrams
+from glyphcli.text.familiarity import familiarity_of_rows
 from glyphcli.text.ngrams import NgramTrie
 from glyphcli.text.normalising import code_points, joins_previous, normalise
 from glyphcli.text.ragged import Ragged
@@ -119,7 +121,8 @@ def test_features_are_sublinear_counts_of_framed_ngrams_and_pairs(seen, new, ord
     assert len(trie) == len(known) + 1
     by_kind = np.arange(1, order + 2, dtype=np.float32)
     node_weights = np.repeat(np.arange(len(found), dtype=np.float32), list(map(len, found)))
-    features, familiarity = TfIdf(trie, reach, node_weights, 2 * by_kind)(code_points(new))
+    tf_idf, points = TfIdf.of(trie, reach, node_weights, 2 * by_kind), code_points(new)
+    features, familiarity = tf_idf.features(points), familiarity_of_rows(points.values, points.offsets, tf_idf)
     for row, text in enumerate(new):
         terms = list(terms_of(text, order, reach))
         values = [by_kind[term[0]] * (1 + np.log(count)) for term, count in Counter(terms).items() if term in known]
@@ -156,28 +159,37 @@ def test_the_svm_finds_liblinears_solution(classes, monkeypatch):
     np.testing.assert_allclose(svm.margins(features, solved)[:, :classes], expected, atol=0.02)
 
 
+@kernel
+def fill_all_margins(features, stored, margins):
+    for row in range(len(margins)):
+        start, end = features.offsets[row], features.offsets[row + 1]
+        fill_margins(features.nodes[start:end], features.values[start:end], stored, margins[row])
+
+
 @pytest.mark.parametrize("interpreted", [False, True])
 @pytest.mark.parametrize("most_dense", [0, 10**9])
 @pytest.mark.parametrize("classes", [2, 16, 37])
 def test_packed_weights_give_the_product_of_the_matrices(classes, most_dense, interpreted, monkeypatch):
     monkeypatch.setattr(weights, "_MOST_DENSE", most_dense)
     generator = np.random.default_rng(classes)
-    (dense, features), whole = random_features(generator), generator.normal(size=(30, classes)).astype(np.float32)
+    (dense, features), whole = random_features(generator), generator.normal(0, 4, (30, classes)).astype(np.float32)
     whole[generator.random(whole.shape) < 0.5] = 0
     packer, blocks = weights.Packer(np.ones(30), classes), [slice(at, at + 16) for at in range(0, classes, 16)]
-    arrays = packer.join(blocks, [packer.shrink(whole[:, block]) for block in blocks])
+    arrays = packer.join(blocks, [packer.shrink(own := whole[:, block], own.shape[1]) for block in blocks])
     assert arrays["weights"].ndim == (2 if most_dense else 1)
-    monkeypatch.setattr(compiled, "_interpreter_budget", float(interpreted))
-    with small_job(0):
-        margins = weights.scorer(arrays, classes)(features) * weights.UNIT
-    np.testing.assert_allclose(margins, dense @ whole + whole[0], atol=0.02)
+    stored, margins = weights.Weights.stored(arrays, classes), zero_rows(len(dense), classes)
+    with interpreting() if interpreted else nullcontext():
+        fill_all_margins(features, stored, margins)
+    rounded = np.rint(whole / weights.UNIT)
+    assert abs(rounded).max() > 127, "some weights must need two bytes"
+    np.testing.assert_allclose(margins[:, :classes], dense @ rounded + rounded[0], atol=1e-3)
 
 
 def test_too_many_weights_lose_those_that_move_margins_least(monkeypatch):
     monkeypatch.setattr(weights, "_MOST_DENSE", 0)
     monkeypatch.setattr(weights, "_MOST_SPARSE", 3)
-    block, frequencies = np.array([[0.01], [1.0], [0.2], [-0.5], [0.6]], np.float32), np.array([0, 1, 100, 1, 1])
-    assert weights.Packer(frequencies, 1).shrink(block)[0].tolist() == [0, 1, 2]
+    block, frequencies = np.array([[0.02], [1.0], [0.2], [-0.5], [0.6]], np.float32), np.array([0, 1, 100, 1, 1])
+    assert weights.Packer(frequencies, 1).shrink(block, 1)[0].tolist() == [0, 1, 2]
 
 
 def test_ngrams_tied_at_the_limit_are_not_all_dropped(monkeypatch):

@@ -17,9 +17,8 @@ from glyphcli.spelling.fit import fit_speller
 from glyphcli.spelling.form_tables import form_tables
 from glyphcli.spelling.forms import Forms
 from glyphcli.spelling.lattice import END, KIND, MEANT, MOST_STEPS, Reach, list_steps
-from glyphcli.spelling.passages import Scratch
+from glyphcli.spelling.passages import empty_scratch
 from glyphcli.spelling.search import Frame, best_path
-from glyphcli.spelling.speller import Speller
 from glyphcli.spelling.trigrams import Trigrams, count_trigrams, follow, smoothed_counts
 from glyphcli.spelling.weighing import suspicion, weigh
 from glyphcli.text.ngrams import BOUNDARY
@@ -87,7 +86,7 @@ def test_trigrams_are_kneser_and_neys_also_with_a_row_left_out(texts, new):
 
 @cache
 def speller():
-    return Speller(fit_speller(normal(*TRAINING), glyph_arrays(None), "nfkc", 0), glyph_arrays(None))
+    return fit_speller(normal(*TRAINING), glyph_arrays(None), "nfkc", 0)
 
 
 @cache
@@ -97,10 +96,10 @@ def plain_trigrams():
 
 @kernel
 def search(text, barred, tables, scratch):
-    frame = Frame(len(text), follow(tables.model, 0, BOUNDARY)[1], True)
-    suspicion(text, frame.first_state, tables.model, tables.channel, scratch.places)
+    frame = Frame(len(text), True, scratch.places.states, scratch.places.surprisals)
+    suspicion(text, follow(tables.model, 0, BOUNDARY)[1], tables.model, tables.channel, scratch.places)
     weigh(text, tables.model, tables.met, tables.channel, scratch.places)
-    list_steps(text, Reach(-np.inf, MOST_STEPS), tables, scratch.places, scratch.lattice)
+    list_steps(text, Reach(-np.inf, MOST_STEPS, np.inf), tables, scratch.places, scratch.lattice)
     return best_path(tables.model, scratch.lattice, frame, barred, scratch.beam)
 
 
@@ -144,7 +143,7 @@ PIECES = [
 def test_the_search_finds_the_best_of_all_paths(pieces, barred):
     text = normal("".join(pieces)).values
     tables = speller().tables_for(text)
-    scratch = Scratch.empty(tables.channel._replace(beam=500, beam_width=np.inf))
+    scratch = empty_scratch(tables._replace(effort=tables.effort._replace(beam=500, beam_width=np.inf)))
     found = search(text, sum(1 << KINDS.index(kind) for kind in barred), tables, scratch)
     assume(math.prod(scratch.lattice.counts[: len(text)].tolist()) < 5_000)
 
@@ -177,13 +176,13 @@ def test_the_search_finds_the_best_of_all_paths(pieces, barred):
     ids=lambda spellings: spellings[0],
 )
 def test_equal_forms_fold_into_one(spellings):
-    forms = Forms(form_tables())
+    forms = Forms.stored(form_tables())
     *folded, other = forms.fold(forms.visible(normal(*spellings, spellings[0][:-1] + "雨"))).strings()
     assert set(folded) == {folded[0]} and other != folded[0]
 
 
 @given(st.lists(st.text("かせうゝゞ゛゜ \u200bハ學a\0", max_size=6), max_size=4))
 def test_a_text_folds_as_it_does_alone(texts):
-    forms = Forms(form_tables())
+    forms = Forms.stored(form_tables())
     folded = forms.fold(forms.visible(normal(*texts))).strings()
     assert folded == [forms.fold(forms.visible(normal(text))).strings()[0] for text in texts]

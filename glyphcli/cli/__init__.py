@@ -3,6 +3,8 @@
 Heavy imports happen inside the commands, so that `glyph --help` answers at once.
 """
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -17,6 +19,7 @@ from glyphcli.cli import data, evaluate, inspect, predict, prepare, train
 from glyphcli.cli.command import Quiet, Threads, apply_common, register
 from glyphcli.errors import GlyphError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _group = partial(typer.Typer, rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
 app = _group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 register(
@@ -64,6 +67,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Else BLAS's idle threads spin for a tenth of a second after each product, on the cores that kernels need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # A corpus and the libraries are a million objects that are never garbage. Searching them would take a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # As an exception, so that scratch files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from glyphcli.artifacts import Artifact, read_header
 from glyphcli.console import note
 from glyphcli.digests import value_digest
@@ -46,6 +44,8 @@ class Step:
         """Write to -o, or else into the work folder under `name`, sparing a read-only or another corpus's artifact."""
         path = self._output
         if path is None:
+            from filelock import FileLock
+
             suffix = KINDS[artifact.kind].suffix
             path = self.workdir / f"{name}{suffix}"
             with FileLock(self.workdir / ".lock"):

@@ -83,7 +83,9 @@ class Model(ABC):
         def fill(nth: int) -> None:
             results[starts[nth] : starts[nth + 1]] = of_chunk(chunks[nth])
 
-        interpreted = is_small_job((work + len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER) / self._interpretable_characters)
+        interpreted = is_small_job(
+            (work + len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER) / self._interpretable_characters
+        )
         with predictions.delaying_forks(), interpreting() if interpreted else nullcontext():
             thread_map(fill, range(len(chunks)), most=1 if interpreted else threads)
 

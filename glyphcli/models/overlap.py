@@ -11,7 +11,9 @@ _MOST_REMEMBERED = 50_000
 
 
 def remembered(rows: Corpus) -> np.ndarray:
-    return np.unique(np.array(rows.prints, np.int64))[:_MOST_REMEMBERED]
+    return np.unique(np.array(rows.prints, np.int64), return_counts=True)[0][
+        :_MOST_REMEMBERED
+    ]  # sorts, where it would hash
 
 
 def trained_rows(model: Artifact, corpus: Corpus) -> int:

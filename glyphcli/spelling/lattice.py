@@ -133,10 +133,16 @@ def _add_filler(text: np.ndarray, place: int, reach: Reach, tables: Tables, plac
 def _add_rivals(text: np.ndarray, place: int, reach: Reach, tables: Tables, places: Places, lattice: Lattice) -> None:
     """Equal forms, and the best of the others that are not far behind the typed character."""
     model, met, effort, row = tables.model, tables.met, tables.effort, tables.met.rows[text[place]]
-    gap, floor, first = _gap(text, place, place + 1, model, places), -min(reach.margin, effort.margin), lattice.counts[place]
+    gap, floor, first = (
+        _gap(text, place, place + 1, model, places),
+        -min(reach.margin, effort.margin),
+        lattice.counts[place],
+    )
     protection = places.protections[place] + tables.channel.mark_protection * is_mark(places.roles[place])
     after = text[place + 1] if place + 1 < len(text) else BOUNDARY
-    for nth in range(np.uint32(met.offsets[row]), np.uint32(min(met.offsets[row + 1], met.offsets[row] + reach.rivals))):
+    for nth in range(
+        np.uint32(met.offsets[row]), np.uint32(min(met.offsets[row + 1], met.offsets[row] + reach.rivals))
+    ):
         rival, kind, log_odds = met.rivals[nth], met.kinds[nth], met.log_odds[nth]
         if log_odds < effort.least_surprisal - gap.typed:
             return

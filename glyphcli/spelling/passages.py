@@ -6,7 +6,18 @@ import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel, step_kernel
 from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KEPT, KINDS
-from glyphcli.spelling.lattice import END, KIND, MEANT, MOST_STEPS, STEP_COLUMNS, Lattice, Reach, Tables, empty_lattice, list_steps
+from glyphcli.spelling.lattice import (
+    END,
+    KIND,
+    MEANT,
+    MOST_STEPS,
+    STEP_COLUMNS,
+    Lattice,
+    Reach,
+    Tables,
+    empty_lattice,
+    list_steps,
+)
 from glyphcli.spelling.search import Beam, Frame, best_path, empty_beam, score_without
 from glyphcli.spelling.trigrams import follow
 from glyphcli.spelling.weighing import Places, empty_places, most_gain, off_topic_odds, suspicion, weigh
@@ -27,7 +38,9 @@ class Scratch(NamedTuple):
 @step_kernel
 def empty_scratch(tables: Tables) -> Scratch:
     size = tables.channel.passage
-    return Scratch(empty_places(size), empty_lattice(size), empty_beam(size, tables.effort.beam, tables.effort.beam_width))
+    return Scratch(
+        empty_places(size), empty_lattice(size), empty_beam(size, tables.effort.beam, tables.effort.beam_width)
+    )
 
 
 class Findings(NamedTuple):

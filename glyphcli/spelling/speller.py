@@ -82,7 +82,9 @@ def edited(typed: Ragged, edits: np.ndarray) -> Ragged:
 
 
 @kernel
-def both_readings(points: np.ndarray, offsets: np.ndarray, tables: Tables, forms: Forms) -> tuple[Rows, Rows, np.ndarray]:
+def both_readings(
+    points: np.ndarray, offsets: np.ndarray, tables: Tables, forms: Forms
+) -> tuple[Rows, Rows, np.ndarray]:
     """`Speller.for_members`. Folding sees to equal forms, so only the disguises proper are undone."""
     edits = find_edits(points, offsets, tables, np.bool_(True)).edits
     meant, meant_offsets, respelled = _apply(points, offsets, edits, np.int64(FIRST_DISGUISE))

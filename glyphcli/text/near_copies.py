@@ -7,6 +7,7 @@ digits or punctuation. Shingles that many texts have are boilerplate, and are le
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
+from glyphcli.simd import prefetch
 from glyphcli.text.batches import in_batches
 from glyphcli.text.normalising import CODE_POINTS, code_points
 from glyphcli.text.ragged import Ragged, distinct
@@ -17,7 +18,8 @@ from glyphcli.threads import thread_map
 # A chain of more texts than _LONGEST_CHAIN has strayed from text to text, and is linked again by the next share.
 _LEAST_LIKENESS, _LONGEST_CHAIN = (0.4, 0.55, 0.7), 100
 # A byte is kept of each hash, and three of each four are a band: texts that agree in any band are compared.
-_HASHES = 128
+_HASHES, _BANDS, _BANDS_AT_ONCE = 128, 32, 8
+_FETCHED_AHEAD = 16
 # More texts than this share, and than this many, are not copies of one, so what they have in common is boilerplate.
 _COMMON_SHARE, _FEWEST_COMMON = 0.05, 50
 _SHINGLE_WIDTH, _FIRST_WIDE = 4, 0x2E80
@@ -37,10 +39,18 @@ def first_copies(texts: list[str]) -> np.ndarray:
     signatures = np.concatenate([np.zeros((0, _HASHES), np.uint8), *signed])
     firsts, rows = np.arange(len(texts)), np.arange(len(texts))
     for likeness in _LEAST_LIKENESS:
-        bands = np.ascontiguousarray(signatures[rows].view(np.uint32).T) << np.uint32(8)
-        linked = _linked(signatures[rows], bands, round(likeness * _HASHES))
+        linked = _first_alike(signatures, round(likeness * _HASHES))
         firsts[rows] = rows[linked]
-        rows = rows[np.bincount(linked)[linked] > _LONGEST_CHAIN]
+        has_strayed = np.bincount(linked)[linked] > _LONGEST_CHAIN
+        rows, signatures = rows[has_strayed], signatures[has_strayed]
+    return firsts
+
+
+def _first_alike(signatures: np.ndarray, least_agreeing: int) -> np.ndarray:
+    """For each row, the first that a chain of agreeing signatures leads to."""
+    firsts = np.arange(len(signatures))
+    for links in thread_map(lambda band: _links(signatures, band, least_agreeing), range(0, _BANDS, _BANDS_AT_ONCE)):
+        _join(links, firsts)
     return firsts
 
 
@@ -119,21 +129,48 @@ def _lower(least: np.ndarray, shingle: np.uint32, factors: np.ndarray) -> None:
 
 
 @kernel
-def _linked(signatures: np.ndarray, bands: np.ndarray, least_agreeing: int) -> np.ndarray:
-    """In each band, a row is compared only with the last one that had the same key."""
-    parents = np.arange(len(signatures))
-    last_rows = np.empty(4 * len(signatures) + 1, np.int32)
-    for keys in bands:
-        last_rows[:] = -1
-        for row, key in enumerate(keys):
-            slot = (np.uint64(_mixed(key, np.uint32(0))) * np.uint64(len(last_rows))) >> np.uint64(32)
-            other, last_rows[slot] = last_rows[slot], row
-            if other >= 0 and keys[other] == key and _agreeing(signatures[row], signatures[other]) >= least_agreeing:
-                first, second = _root(parents, other), _root(parents, row)
-                parents[max(first, second)] = min(first, second)
-    for row in range(len(parents)):
-        parents[row] = parents[parents[row]]
-    return parents
+def _links(signatures: np.ndarray, first_band: int, least_agreeing: int) -> np.ndarray:
+    """For some bands, and each row: the last row before it with the same key, if they agree enough; else -1."""
+    links = np.empty((_BANDS_AT_ONCE, len(signatures)), np.int32)
+    for row in range(len(signatures)):
+        for nth in range(_BANDS_AT_ONCE):
+            band = signatures[row, 4 * (first_band + nth) :]
+            links[nth, row] = band[0] | np.int32(band[1]) << 8 | np.int32(band[2]) << 16
+    last_rows = np.empty(4 * len(signatures) + 1, np.int64)
+    for keys in links:
+        _replace_by_last_row(keys, last_rows)
+        for row, other in enumerate(keys):
+            if other >= 0 and _agreeing(signatures[row], signatures[other]) < least_agreeing:
+                keys[row] = -1
+    return links
+
+
+@inner_kernel
+def _replace_by_last_row(keys: np.ndarray, last_rows: np.ndarray) -> None:
+    """`last_rows` is room for a hash table of keys above rows, in which a new key pushes another out."""
+    for slot in range(len(last_rows)):
+        last_rows[slot] = -1
+    for row in range(len(keys)):
+        prefetch(last_rows, _slot(keys[min(row + _FETCHED_AHEAD, len(keys) - 1)], len(last_rows)))
+        key, slot = np.int64(keys[row]), _slot(keys[row], len(last_rows))
+        last, last_rows[slot] = last_rows[slot], key << 32 | row
+        keys[row] = last & 0xFFFFFFFF if last >> 32 == key else -1
+
+
+@inner_kernel
+def _slot(key: int, size: int) -> int:
+    return np.int64(_mixed(np.uint32(key), np.uint32(0))) * size >> 32
+
+
+@kernel
+def _join(links: np.ndarray, firsts: np.ndarray) -> None:
+    for band in links:
+        for row, other in enumerate(band):
+            if other >= 0:
+                first, second = _root(firsts, other), _root(firsts, row)
+                firsts[max(first, second)] = min(first, second)
+    for row in range(len(firsts)):
+        firsts[row] = firsts[firsts[row]]
 
 
 @inner_kernel

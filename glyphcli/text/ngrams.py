@@ -70,12 +70,12 @@ class NgramTrie:
             return all(node := child(self.slots, self.shift, node, ord(character)) for character in text)
 
     def packed(self) -> np.ndarray:
-        """The keys as steps, which compress well."""
-        return np.diff(self.keys, prepend=0)
+        """The steps from key to key, with a row for each of their eight bytes, which compresses well."""
+        return np.diff(self.keys, prepend=0).astype("<i8").view(np.uint8).reshape(-1, 8).T.copy()
 
     @classmethod
     def unpack(cls, steps: np.ndarray) -> "NgramTrie":
-        return cls(np.cumsum(steps))
+        return cls(np.cumsum(np.stack(list(steps), axis=1).view("<i8")))
 
     @classmethod
     def count(cls, texts: Ragged, order: int, reach: int = 0) -> tuple["NgramTrie", list[np.ndarray]]:

@@ -21,7 +21,7 @@ from glyphcli.nn.layers import DeepNetwork, WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import seeded
 from glyphcli.settings import ClcnnSettings, RunOptions
-from glyphcli.text.normalising import CODE_POINTS, code_points
+from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged, distinct
 
 _FILTERS = 1024

@@ -6,12 +6,12 @@ Every weight is pulled towards a usual value, so that a handful of rows, or none
 from functools import reduce
 
 import numpy as np
-from scipy.optimize import minimize
 
 from glyphcli.artifacts import Part
 from glyphcli.models.decision import probabilities, row_maxima
 from glyphcli.models.hybrid.blend import terms
 from glyphcli.models.hybrid.member import OutOfFold
+from glyphcli.models.hybrid.newton import most_probable
 from glyphcli.text.ragged import sample_rows
 
 # The next member runs only where a stage leaves more chance of error than this.
@@ -82,16 +82,26 @@ def _fit_stage(
     """
     centres = np.append(np.outer(usual, _IS_SLOPE), np.zeros(len(_BIAS_SPREADS)))
     spreads = np.append(np.repeat(_SLOPE_SPREAD * usual, len(_IS_SLOPE)), _BIAS_SPREADS)
+    flat, scales = columns.reshape(len(columns), -1), np.outer(spreads, spreads)
 
-    def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = np.einsum("t,trc->rc", (centres + spreads * moves).astype(np.float32), columns)
+    def loss_of(moves: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        logits = ((centres + spreads * moves).astype(np.float32) @ flat).reshape(targets.shape)
         chances = probabilities(logits.astype(np.float64), multi_label)
         right = np.where(targets, chances, 1 - chances) if multi_label else chances[targets][:, None]
-        slopes = np.einsum("trc,rc->t", columns, (chances - targets).astype(np.float32) * row_weights)
-        return moves @ moves / 2 - (np.log(right + 1e-12) * row_weights).sum(), moves + spreads * slopes
+        slopes = flat @ ((chances - targets) * row_weights).astype(np.float32).ravel()
+        curvatures = _curvatures(columns, chances.astype(np.float32), row_weights, multi_label)
+        return -(np.log(right + 1e-12) * row_weights).sum(), spreads * slopes, scales * curvatures
 
     least = np.tile(_IS_SLOPE * (_LEAST_SLOPE - 1) / _SLOPE_SPREAD, len(usual))
-    bounds = [(low, None) for low in least] + [(None, None)] * len(_BIAS_SPREADS)
-    options = {"maxcor": 30, "ftol": 1e-6}
-    found = minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return centres + spreads * found.x
+    return centres + spreads * most_probable(loss_of, np.append(least, np.full(len(_BIAS_SPREADS), -np.inf)))
+
+
+def _curvatures(columns: np.ndarray, chances: np.ndarray, row_weights: np.ndarray, multi_label: bool) -> np.ndarray:
+    """The terms' covariances under these chances."""
+    if multi_label:
+        spread = columns * np.sqrt(chances * (1 - chances) * row_weights)
+    else:
+        spread = columns - np.einsum("trc,rc->tr", columns, chances)[:, :, None]
+        spread *= np.sqrt(chances * row_weights)
+    flat = spread.reshape(len(columns), -1)
+    return flat @ flat.T

@@ -1,12 +1,11 @@
 """Fitting the calibration, on out-of-fold rows and on gibberish."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from glyphcli.artifacts import Part
-from glyphcli.models.decision import row_maxima
+from glyphcli.models.decision import probabilities, row_maxima
 from glyphcli.models.hybrid.calibration import Blended, Calibration, correct, doubt
+from glyphcli.models.hybrid.newton import most_probable
 
 _KNOTS = np.linspace(0, 1, 11)
 # A knot's correction is shrunk as if this many more rows had shown no error.
@@ -57,7 +56,11 @@ def _least_doubting(parts: list[Part], real: Blended, gibberish: Blended, multi_
     real_best, gibberish_best = (_best_alone(each, undoubting) for each in (real, gibberish))
     chosen = parts[0]
     for part in parts:
-        calibration, real_doubted, doubted = Calibration.stored(part, multi_label), real_best.copy(), gibberish_best.copy()
+        calibration, real_doubted, doubted = (
+            Calibration.stored(part, multi_label),
+            real_best.copy(),
+            gibberish_best.copy(),
+        )
         doubt(real_doubted, real.familiarity, classes, calibration)
         if (real_best - real_doubted).sum() > _AFFORDABLE_DOUBT * rows + _SCORE_SPREAD * np.sqrt(rows):
             break
@@ -90,11 +93,12 @@ def _belief(real: np.ndarray, gibberish: np.ndarray) -> np.ndarray:
     inputs = np.pad(np.concatenate([real, gibberish]), ((0, 0), (1, 0)), constant_values=1)
     is_real = np.arange(len(inputs)) < len(real)
     weights = np.where(is_real, 1, len(real) / len(gibberish))
+    scaled = inputs * _BELIEF_SPREAD
 
-    def loss_and_slope(moves: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = inputs @ (_USUAL_BELIEF + _BELIEF_SPREAD * moves)
-        loss = weights @ np.logaddexp(0, np.where(is_real, -log_odds, log_odds))
-        return loss + moves @ moves / 2, _BELIEF_SPREAD * ((weights * (expit(log_odds) - is_real)) @ inputs) + moves
+    def loss_of(moves: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        log_odds = inputs @ _USUAL_BELIEF + scaled @ moves
+        loss, chances = weights @ np.logaddexp(0, np.where(is_real, -log_odds, log_odds)), probabilities(log_odds, True)
+        return loss, (weights * (chances - is_real)) @ scaled, (weights * chances * (1 - chances) * scaled.T) @ scaled
 
-    bounds = [(None, None), *((least, None) for least in -_USUAL_BELIEF[1:] / _BELIEF_SPREAD[1:])]
-    return _USUAL_BELIEF + _BELIEF_SPREAD * minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    least = np.append(-np.inf, -_USUAL_BELIEF[1:] / _BELIEF_SPREAD[1:])
+    return _USUAL_BELIEF + _BELIEF_SPREAD * most_probable(loss_of, least)

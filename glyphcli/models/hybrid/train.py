@@ -87,7 +87,12 @@ def _warn_of_idle_options(settings: HybridSettings, run: RunOptions, cae: Path |
 
 
 def _blend_and_calibrate(
-    model: Artifact, task: Task, texts: Ragged, members: list[OutOfFold], speller: Speller | None, ready: Mapping[str, Member]
+    model: Artifact,
+    task: Task,
+    texts: Ragged,
+    members: list[OutOfFold],
+    speller: Speller | None,
+    ready: Mapping[str, Member],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows that every member scored, and the model's probabilities for them."""
     multi_label, rows, first = task.tree.multi_label, shared_rows(members), members[0]

@@ -42,7 +42,13 @@ def open_encoder(model: Artifact, name: str, run: RunOptions, *, kept: bool) -> 
 
 
 def fit_encoder(
-    model: Artifact, task: Task, encode: Encode, speller: Speller | None, surface: Ragged, unlabelled: Ragged, masks: list[np.ndarray]
+    model: Artifact,
+    task: Task,
+    encode: Encode,
+    speller: Speller | None,
+    surface: Ragged,
+    unlabelled: Ragged,
+    masks: list[np.ndarray],
 ) -> OutOfFold:
     """Add the head to `model`."""
     lengths, scored = np.append(surface.lengths, unlabelled.lengths), np.flatnonzero(np.any(masks, axis=0))

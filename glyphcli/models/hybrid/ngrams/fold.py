@@ -71,7 +71,10 @@ class Fold:
         """How much of each scored row the training rows know."""
         problem = self._problem
         weights = np.sqrt(problem.idf_of(self._frequencies)) * (self._frequencies > 0)
-        knowing, scored = TfIdf.of(problem.trie, 0, weights, problem.tf_idf.unknown_weights), problem.windows.take(self._scored)
+        knowing, scored = (
+            TfIdf.of(problem.trie, 0, weights, problem.tf_idf.unknown_weights),
+            problem.windows.take(self._scored),
+        )
         return row_means(familiarity_of_rows(scored.values, scored.offsets, knowing), self._scored_owners)
 
     def _fill_counts(self, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -47,7 +47,9 @@ class _Room(NamedTuple):
 
 
 @kernel
-def ngram_opinion(typed: Rows, meant: Rows, respelled: np.ndarray, member: NgramMember) -> tuple[np.ndarray, np.ndarray]:
+def ngram_opinion(
+    typed: Rows, meant: Rows, respelled: np.ndarray, member: NgramMember
+) -> tuple[np.ndarray, np.ndarray]:
     """The margins, and the familiarity."""
     rows = len(respelled)
     opinion = np.zeros((rows, member.classes), np.float32), np.zeros((rows, MEASURES), np.float32)

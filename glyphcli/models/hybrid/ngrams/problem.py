@@ -10,7 +10,6 @@ from glyphcli.simd import LANES
 from glyphcli.text.ngrams import ALWAYS_KEPT, NgramTrie
 from glyphcli.text.ragged import Ragged
 from glyphcli.text.tf_idf import Features, TfIdf
-from glyphcli.threads import thread_map
 
 # All of these were chosen on validation rows of nine corpora.
 # Texts longer than this on average gain nothing from wildcard pairs or from naive Bayes.
@@ -29,7 +28,6 @@ _MANY_CLASSES = 100
 _USUAL_BAYES = 0.3
 # N-grams + rows over all solvers that run at once, however many cores there are. Each takes some 130 bytes.
 _NUMBERS_AT_ONCE = 6_000_000
-_CHARACTERS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Problem:
 
         self.trie, all_known = trie, np.sign(np.arange(len(trie), dtype=np.float32))
         unknown_weights = np.sqrt(self.idf_of(np.zeros(1))) * kinds
-        counted, unknown = _counted(TfIdf.of(trie, shape.reach, all_known, unknown_weights), windows)
+        counted, unknown = TfIdf.of(trie, shape.reach, all_known, unknown_weights).counts(windows)
         self.frequencies = occurrences(counted, np.arange(len(windows)), len(trie))
         self.idf = self.idf_of(self.frequencies)
         weights = np.sqrt(self.idf) * np.repeat(np.append(np.float32(0), kinds), sizes)
@@ -101,15 +99,6 @@ class Problem:
     def usual_tuning(self) -> Tuning:
         suits_bayes = self.shape.short_texts and self.examples.targets.shape[1] <= _MANY_CLASSES
         return Tuning(bayes=_USUAL_BAYES if suits_bayes and self.allows_bayes else 0.0)
-
-
-def _counted(tf_idf: TfIdf, windows: Ragged) -> tuple[Features, np.ndarray]:
-    """`TfIdf.counts`, on all cores."""
-    parts = np.array_split(np.arange(len(windows)), len(windows.values) // _CHARACTERS_AT_ONCE + 1)
-    counts, unknown = zip(*thread_map(lambda rows: tf_idf.counts(windows.take(rows)), parts), strict=True)
-    nodes, values, offsets = zip(*counts, strict=True)
-    joined = Ragged.from_lengths(np.concatenate(nodes), np.concatenate(list(map(np.diff, offsets))))
-    return Features(joined.values, np.concatenate(values), joined.offsets), np.concatenate(unknown)
 
 
 def occurrences(features: Features, rows: np.ndarray, size: int) -> np.ndarray:

@@ -13,8 +13,8 @@ from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.hybrid.ngrams import svm, weights
 from glyphcli.models.hybrid.ngrams.fold import Fold
 from glyphcli.models.hybrid.ngrams.problem import Problem, Tuning
-from glyphcli.text.ragged import Ragged, row_means
 from glyphcli.text.familiarity import MEASURES
+from glyphcli.text.ragged import Ragged, row_means
 from glyphcli.threads import thread_map
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ liblinear makes a sweep for each class. Weights and their variances come from `z
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.simd import LANES, add_product, prefetch, zero_rows
+from glyphcli.simd import LANES, add_rows, add_to_rows, prefetch, zero_rows
 from glyphcli.text.tf_idf import Features
 
 _MOST_SWEEPS = 30
@@ -55,9 +55,7 @@ def solve(
 def row_margins(nodes: np.ndarray, values: np.ndarray, weights: np.ndarray, squared: bool, out: np.ndarray) -> None:
     for label in range(len(out)):
         out[label] = weights[0, label]
-    for nth in range(len(nodes)):
-        node, value = np.uint32(nodes[nth]), values[nth] * values[nth] if squared else values[nth]
-        add_product(out, value, weights[node])
+    add_rows(out, weights, nodes, values, squared)
 
 
 @kernel
@@ -96,8 +94,9 @@ def _sweep(
         prefetch(duals, order[later])
         prefetch(curvatures, order[later])
         prefetch(targets, order[later])
-        for place in range(starts[soon], ends[soon]):
+        for place in range(np.uint64(starts[soon]), np.uint64(ends[soon])):
             prefetch(weights, nodes[place])
+            prefetch(variances, nodes[place])
         start, end = starts[step], ends[step]
         row_margins(nodes[start:end], values[start:end], weights, False, scores)
         worst = _step_duals(scores, targets[nth], np.float32(0.5) / costs[nth], curvatures[nth], duals[nth], steps)
@@ -129,9 +128,6 @@ def _step_duals(
 def _step_weights(
     nodes: np.ndarray, values: np.ndarray, steps: np.ndarray, variances: np.ndarray, weights: np.ndarray
 ) -> None:
-    for nth in range(len(nodes)):
-        prefetch(variances, nodes[nth])
-    add_product(weights[0], np.float32(1), steps, variances[0])
-    for nth in range(len(nodes)):
-        node = np.uint32(nodes[nth])
-        add_product(weights[node], values[nth], steps, variances[node])
+    for label in range(len(steps)):
+        weights[0, label] += steps[label] * variances[0, label]
+    add_to_rows(weights, nodes, values, steps, variances)

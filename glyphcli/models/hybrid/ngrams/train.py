@@ -23,9 +23,10 @@ _LIST_TUNING, _LIST_WEIGHT = Tuning(bayes=1.0), 2.5
 # The search sees a sample of at most so many classes and characters × blocks, so its time is bounded.
 _SEARCHED_CLASSES, _SEARCHED_CHARACTERS = 256, 1_000_000
 _FEWEST_SEARCHED_ROWS = 30
-# On more characters × blocks of short texts, the search would take most of the time, and on validation rows it did no
-# better than this tuning.
-_MOST_SEARCHED_SHORT_TEXT, _LARGE_COST, _LARGE_RARITY = 400_000, 0.8, 0.25
+# On more characters × blocks of short texts, the search would take most of the time. On validation rows it then chose
+# the usual tuning for texts of a few words, and about this one for sentences, which have n-grams to spare.
+_MOST_SEARCHED_SHORT_TEXT, _SENTENCE_LENGTH = 400_000, 18
+_SENTENCE_COST, _SENTENCE_RARITY, _SENTENCE_BAYES = 0.5, 0.45, 0.5
 # Where one class has more than this share of the rows, the search would tune the others away.
 _LOPSIDED = 0.9
 
@@ -57,9 +58,12 @@ def _problem(task: Task, texts: Ragged) -> Problem:
 
 
 def _tuning(task: Task, texts: Ragged, problem: Problem, *, fast: bool) -> Tuning:
-    if problem.shape.short_texts and len(texts.values) * len(problem.blocks) > _MOST_SEARCHED_SHORT_TEXT:
-        return replace(problem.usual_tuning, cost=_LARGE_COST, rarity=_LARGE_RARITY)
-    return problem.usual_tuning if fast else _searched(task, texts, problem.shape)
+    usual, characters = problem.usual_tuning, len(texts.values)
+    if not problem.shape.short_texts or characters * len(problem.blocks) <= _MOST_SEARCHED_SHORT_TEXT:
+        return usual if fast else _searched(task, texts, problem.shape)
+    if characters < _SENTENCE_LENGTH * len(texts) or not usual.bayes:
+        return usual
+    return replace(usual, cost=_SENTENCE_COST, rarity=_SENTENCE_RARITY, bayes=_SENTENCE_BAYES)
 
 
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:

@@ -12,9 +12,10 @@ from glyphcli.artifacts import Arrays
 from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.models.hybrid.ngrams.svm import row_margins
 from glyphcli.simd import LANES, prefetch, zero_rows
+from glyphcli.text.ragged import distinct
 
-# What 1 in the weights is worth. Rounding to it moves a margin by about 0.005, and leaves many zeros, which compress.
-UNIT = 1 / 64
+# What 1 in the weights is worth. Rounding to it moves a margin by about 0.01, and leaves many zeros, which compress.
+UNIT = 1 / 32
 # Past this many n-grams × classes, a model keeps only so many weights; each bound is 80 MB.
 _MOST_DENSE, _MOST_SPARSE = 40_000_000, 20_000_000
 
@@ -36,6 +37,8 @@ class Weights(NamedTuple):
             return cls(zero_rows(0, classes, np.int16), weights, arrays["weight_classes"], ends)
         padded = zero_rows(len(weights), classes, np.int16)
         padded[:, :classes] = weights
+        if "large_nodes" in arrays:
+            padded[arrays["large_nodes"], :classes] = arrays["large_weights"]
         return cls(padded, np.zeros(0, np.int16), np.zeros(0, np.uint16), np.zeros(0, np.int64))
 
 
@@ -65,7 +68,7 @@ class Packer:
 
     def join(self, blocks: list[slice], shrunk: list[tuple[np.ndarray, ...]]) -> Arrays:
         if self._is_dense:
-            return {"weights": np.hstack([weights for (weights,) in shrunk]) if len(shrunk) > 1 else shrunk[0][0]}
+            return _as_bytes(np.hstack([weights for (weights,) in shrunk]))
         from scipy.sparse import coo_array
 
         nodes, columns, values = zip(*shrunk, strict=True)
@@ -74,6 +77,13 @@ class Packer:
         matrix = coo_array(cells, (len(self.frequencies), self.classes)).tocsr()
         counts, classes = (array.astype(np.uint16) for array in (np.diff(matrix.indptr), matrix.indices))
         return {"weights": matrix.data, "weight_classes": classes, "weight_counts": counts}
+
+
+def _as_bytes(weights: np.ndarray) -> Arrays:
+    """Few n-grams have a weight that needs two bytes. Storing those apart halves what is compressed."""
+    small = weights.astype(np.int8)
+    large = distinct(np.flatnonzero(small != weights) // weights.shape[1])
+    return {"weights": small, "large_nodes": large.astype(np.int32), "large_weights": weights[large]}
 
 
 @kernel
