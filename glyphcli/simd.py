@@ -146,5 +146,5 @@ def add_to_rows(
 
 
 @functools.partial(_Instruction, _emit_prefetch)
-def prefetch(array: np.ndarray, row: int) -> None:
+def prefetch(array: np.ndarray, row: int | np.integer) -> None:
     """Start loading the first cache line of `array[row]`. The interpreter is too slow to need it."""

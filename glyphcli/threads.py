@@ -3,15 +3,17 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_SECONDS_BETWEEN_LOOKS = 0.001
 _state = threading.local()
 
 
@@ -72,7 +74,7 @@ def meanwhile(job: Callable[[], R]) -> Iterator[Callable[[], R]]:
         yield pool.submit(job).result
 
 
-class _ForkGate:
+class _ForkGate(ContextDecorator):
     """A fork waits for the other threads inside: its child would find their locks, ours or a library's, held for ever.
 
     Enter it before taking any lock, and not from `thread_map`'s workers, which their caller covers.
@@ -80,29 +82,27 @@ class _ForkGate:
 
     def __init__(self) -> None:
         self._reset()
-        self._inside: dict[int, threading.Lock] = {}
+        # How often each thread has entered.
+        self._depths: dict[int, int] = {}
         _at_fork(before=self._close, after_in_parent=lambda: self._door.release(), after_in_child=self._reset)
 
-    @contextmanager
-    def delaying_forks(self) -> Iterator[None]:
-        thread = threading.get_ident()
-        if thread in self._inside:
-            yield
+    def __enter__(self) -> None:
+        if (thread := threading.get_ident()) in self._depths:
+            self._depths[thread] += 1
             return
-        with (stay := threading.Lock()):
-            try:
-                with self._door:
-                    self._inside[thread] = stay
-                yield
-            finally:
-                self._inside.pop(thread, None)
+        with self._door:
+            self._depths[thread] = 1
+
+    def __exit__(self, *_: object) -> None:
+        if (depth := self._depths[thread := threading.get_ident()]) > 1:
+            self._depths[thread] = depth - 1
+        else:
+            del self._depths[thread]
 
     def _close(self) -> None:
         self._door.acquire()
-        for thread, stay in self._inside.copy().items():
-            if thread != threading.get_ident():
-                with stay:
-                    pass
+        while self._depths.copy().keys() - {threading.get_ident()}:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _reset(self) -> None:
         self._door = threading.Lock()
@@ -117,5 +117,5 @@ def _leave_torch_one_thread() -> None:
 _at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows never forks
 _at_fork(after_in_child=_leave_torch_one_thread)
 # A fork closes the later gate first, so that predictions go on while it waits for a long fit.
-predictions = _ForkGate()
-delaying_forks = _ForkGate().delaying_forks
+predicting = _ForkGate()
+delaying_forks = _ForkGate()

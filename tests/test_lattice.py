@@ -143,7 +143,7 @@ PIECES = [
 def test_the_search_finds_the_best_of_all_paths(pieces, barred):
     text = normal("".join(pieces)).values
     tables = speller().tables_for(text)
-    scratch = empty_scratch(tables._replace(effort=tables.effort._replace(beam=500, beam_width=np.inf)))
+    scratch = empty_scratch(len(text), tables.effort._replace(beam=500, beam_width=np.inf))
     found = search(text, sum(1 << KINDS.index(kind) for kind in barred), tables, scratch)
     assume(math.prod(scratch.lattice.counts[: len(text)].tolist()) < 5_000)
 

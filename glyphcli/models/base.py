@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +24,14 @@ from glyphcli.models.track_record import TrackRecord, confidences
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
-from glyphcli.threads import predictions, thread_count, thread_map
+from glyphcli.threads import predicting, thread_count, thread_map
 
 # Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
 _CHUNK_CHARACTERS, _CHUNK_SCORES = 250_000, 2_000_000
 # Less work than this is not worth a thread.
 _THREAD_CHARACTERS = 20_000
+# With several each, the threads end together although texts differ.
+_CHUNKS_A_THREAD = 4
 # The interpreter takes as long over so many of a row's scores as over one of its characters.
 _CLASSES_A_CHARACTER = 10
 
@@ -66,7 +68,7 @@ class Model(ABC):
 
     def _in_chunks(self, score_chunk: Callable[[list[str]], np.ndarray], texts: list[str]) -> np.ndarray:
         if 0 < (work := work_of(texts)) <= self._unsplit_work and not may_interpret():
-            with predictions.delaying_forks():
+            with predicting:
                 return score_chunk(texts).astype(np.float32, copy=False)
         scores = np.empty((len(texts), len(self.classes_)), np.float32)
         self._fill(scores, score_chunk, texts, work)
@@ -77,16 +79,15 @@ class Model(ABC):
     ) -> None:
         """`results` has a place for each text."""
         threads = min(thread_count(), work // _THREAD_CHARACTERS + 1) if self._threaded else 1
-        chunks = list(in_batches(texts, self._most_work, threads=threads))
+        chunks = list(in_batches(texts, self._most_work, multiple=_CHUNKS_A_THREAD * threads if threads > 1 else 1))
         starts = [0, *accumulate(map(len, chunks))]
 
         def fill(nth: int) -> None:
             results[starts[nth] : starts[nth + 1]] = of_chunk(chunks[nth])
 
-        interpreted = is_small_job(
-            (work + len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER) / self._interpretable_characters
-        )
-        with predictions.delaying_forks(), interpreting() if interpreted else nullcontext():
+        scoring = len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER
+        interpreted = is_small_job((work + scoring) / self._interpretable_characters)
+        with predicting, interpreting() if interpreted else nullcontext():
             thread_map(fill, range(len(chunks)), most=1 if interpreted else threads)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
@@ -147,7 +148,7 @@ class Model(ABC):
             decisions = self.decide(texts, DecisionOptions(precision=precision, per_label=per_label))
             labels = [[label for label, _ in decision] for decision in decisions]
             return labels if self.tree.multi_label else list(map("".join, labels))
-        best = self.classes_[self.predict_proba(texts).argmax(axis=1)].tolist()
+        best = self.classes_[self._in_chunks(self._score, texts).argmax(axis=1)].tolist()
         return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
 
     def read(self, texts: Iterable[str]) -> list[str]:
@@ -176,12 +177,12 @@ class Model(ABC):
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str | bytes):
+    if isinstance(texts, (str, bytes)):
         raise GlyphError("Pass a list of texts, not one string or a file's name: [text].")
     if getattr(texts, "ndim", 1) != 1:
         raise GlyphError("Pass one column of texts, not a table.")
     texts = list(texts)
-    if not all(issubclass(kind, str) for kind in set(map(type, texts))):
+    if not all(map(isinstance, texts, repeat(str))):
         row = next(row for row, text in enumerate(texts) if not isinstance(text, str))
         raise GlyphError(f"Text {row} is {texts[row]!r}, not a string. Replace missing values with ''.")
     return texts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel, step_kernel
-from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KEPT, KINDS
+from glyphcli.spelling.channel import FIRST_DISGUISE, FORM, KEPT, KINDS, Effort
 from glyphcli.spelling.lattice import (
     END,
     KIND,
@@ -36,10 +36,9 @@ class Scratch(NamedTuple):
 
 
 @step_kernel
-def empty_scratch(tables: Tables) -> Scratch:
-    size = tables.channel.passage
+def empty_scratch(size: int, effort: Effort) -> Scratch:
     return Scratch(
-        empty_places(size), empty_lattice(size), empty_beam(size, tables.effort.beam, tables.effort.beam_width)
+        empty_places(size), empty_lattice(size), empty_beam(size, effort.beam, effort.beam_width)
     )
 
 
@@ -57,7 +56,7 @@ class Findings(NamedTuple):
 @kernel
 def find_edits(points: np.ndarray, offsets: np.ndarray, tables: Tables, skim: bool) -> Findings:
     """Every edit that earns its fee. A long text has evidence to spare, so one may `skim` it for plain ones."""
-    channel, scratch = tables.channel, empty_scratch(tables)
+    channel, scratch = tables.channel, empty_scratch(min(tables.channel.passage, len(points)), tables.effort)
     cuts, rows = cut_windows(offsets, channel.passage, len(points))
     edits, used = np.empty((len(points), PASSAGE + 1), np.int32), 0
     gains, evidence = np.zeros((len(rows), _KIND_COUNT), np.float32), np.zeros((len(rows), _KIND_COUNT), np.float32)

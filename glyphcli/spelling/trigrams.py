@@ -83,15 +83,47 @@ def smoothed_counts(trie: NgramTrie, shorter: np.ndarray, counts: np.ndarray) ->
 def follow(model: Trigrams, state: int, point: int) -> tuple[float, int]:
     """The chance of `point` in this `state`, and the next state."""
     single, pair, node = last_single(state), state >> _BITS, np.int64(model.unigrams[np.uint32(point)])
-    chance, new_pair = np.float64(model.chances[node, 0]), np.int64(0)
-    if single:
-        if _hint(model, single, node):
-            new_pair = child(model.slots, model.shift, single, point)
-        chance = chance * model.chances[single, 1] + (model.chances[new_pair, 0] if new_pair else 0.0)
-    if pair:
-        triple = child(model.slots, model.shift, pair, point) if new_pair else np.int64(0)
-        chance = chance * model.chances[pair, 1] + (model.chances[triple, 0] if triple else 0.0)
-    return chance, new_pair << _BITS | node  # type: ignore[return-value]
+    new_pair = child(model.slots, model.shift, single, point) if single and _hint(model, single, node) else 0
+    triple = child(model.slots, model.shift, pair, point) if pair and new_pair else 0
+    after = np.int64(new_pair) << _BITS | node
+    return _chance(model, state, after, triple), after  # type: ignore[return-value]
+
+
+@inner_kernel
+def follow_text(model: Trigrams, text: np.ndarray, states: np.ndarray, surprisals: np.ndarray) -> None:
+    """`follow` from the first of `states` to the boundary, in passes that fetch what the next one reads."""
+    slots, shift, single = model.slots, model.shift, last_single(states[0])
+    for place in range(len(text)):
+        fetch_child(slots, shift, single, text[place])
+        states[place + 1] = single = np.int64(model.unigrams[np.uint32(text[place])])
+    for place in range(len(text)):
+        single, pair = last_single(states[place]), states[place] >> _BITS
+        new_pair = child(slots, shift, single, text[place]) * (single != 0)
+        states[place + 1] |= np.int64(new_pair) << _BITS
+        prefetch(model.chances, new_pair)
+        fetch_child(slots, shift, pair, text[place])
+    for place in range(len(text)):
+        pair, after = states[place] >> _BITS, states[place + 1]
+        triple = child(slots, shift, pair, text[place]) * (min(pair, after >> _BITS) != 0)
+        surprisals[place] = _chance(model, states[place], after, triple)
+    surprisals[len(text)] = follow(model, states[len(text)], BOUNDARY)[0]
+    for place in range(len(text) + 1):
+        surprisals[place] = -nats(surprisals[place])
+
+
+@inner_kernel
+def _chance(model: Trigrams, before: int, after: int, triple: int) -> float:
+    """Of the character between two states. `triple` is the node of all three characters."""
+    chance = np.float64(model.chances[np.uint32(last_single(after)), 0])
+    chance = _with_context(model, chance, last_single(before), after >> _BITS)
+    return _with_context(model, chance, before >> _BITS, triple)
+
+
+@inner_kernel
+def _with_context(model: Trigrams, shorter: float, context: int, node: int) -> float:
+    """Without a branch, which would keep the loads of several characters from overlapping."""
+    left = model.chances[np.uint32(context), 1] * (context != 0) + (context == 0)
+    return shorter * left + model.chances[np.uint32(node), 0] * (node != 0)
 
 
 @inner_kernel
@@ -105,19 +137,6 @@ def guess(model: Trigrams, first: int, second: int) -> np.float32:
     """About the least surprisal of one node's character after another's. It takes a tenth of the time of `follow`."""
     unknown = model.single_surprisals[np.uint32(first), 1] + model.single_surprisals[np.uint32(second), 0]
     return min(unknown, np.float32(_BYTE - _hint(model, first, second)) * np.float32(1 / _STEPS_A_NAT))
-
-
-@inner_kernel
-def fetch_text(model: Trigrams, text: np.ndarray) -> None:
-    """Start loading what following `text` will read."""
-    for place in range(1, len(text)):
-        single = model.unigrams[np.uint32(text[place - 1])]
-        prefetch(model.hints, _pair_hash(single, model.unigrams[np.uint32(text[place])], len(model.hints))[0])
-        fetch_child(model.slots, model.shift, single, text[place])
-    for place in range(1, len(text)):
-        pair = child(model.slots, model.shift, model.unigrams[np.uint32(text[place - 1])], text[place])
-        prefetch(model.chances, pair)
-        fetch_child(model.slots, model.shift, pair, text[place + 1] if place + 1 < len(text) else BOUNDARY)
 
 
 @inner_kernel

@@ -9,8 +9,7 @@ from glyphcli.compiled import inner_kernel, step_kernel
 from glyphcli.spelling.channel import FORM, KEPT, Channel
 from glyphcli.spelling.characters import DIGIT, LETTER, Met
 from glyphcli.spelling.shelter import FIRM, LOOSE, OPEN, find_shelters, is_crowded
-from glyphcli.spelling.trigrams import Trigrams, fetch_text, follow, nats
-from glyphcli.text.ngrams import BOUNDARY
+from glyphcli.spelling.trigrams import Trigrams, follow_text
 from glyphcli.text.scripts import KANA_LETTERS
 
 _BREAKS, _COMMAS = (ord("\t"), ord("\n")), (ord(","), ord("、"))
@@ -54,14 +53,10 @@ def empty_places(size: int) -> Places:
 @inner_kernel
 def suspicion(text: np.ndarray, state: int, model: Trigrams, channel: Channel, places: Places) -> float:
     """Fill in the states and the surprisals, and add up how far those are beyond the ordinary."""
-    fetch_text(model, text)
-    total = 0.0
+    places.states[0], total = state, 0.0
+    follow_text(model, text, places.states, places.surprisals)
     for place in range(len(text)):
-        places.states[place] = state
-        chance, state = follow(model, state, text[place])
-        places.surprisals[place] = -nats(chance)
         total += max(places.surprisals[place] - channel.ordinary_surprisal, 0.0)
-    places.states[len(text)], places.surprisals[len(text)] = state, -nats(follow(model, state, BOUNDARY)[0])
     return total
 
 

@@ -14,11 +14,11 @@ def work_of(texts: list[str]) -> int:
     return sum(map(len, texts)) + ROW_CHARACTERS * len(texts)
 
 
-def in_batches(texts: list[str], work: int = BATCH_CHARACTERS, *, threads: int = 1) -> Iterator[list[str]]:
-    """Batches of about `work` characters or fewer, none empty, and as many for each of `threads`."""
+def in_batches(texts: list[str], work: int = BATCH_CHARACTERS, *, multiple: int = 1) -> Iterator[list[str]]:
+    """Batches of about `work` characters or fewer, none empty, whose number is a `multiple` of this one."""
     if not texts:
         return
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + ROW_CHARACTERS)
-    count = threads * -(-ends[-1] // (threads * work))
+    count = multiple * -(-ends[-1] // (multiple * work))
     cuts = sorted(set(np.searchsorted(ends, ends[-1] * np.arange(count + 1) // count, "right").tolist()))
     yield from (texts[start:end] for start, end in pairwise(cuts))

@@ -158,7 +158,7 @@ def _replace_by_last_row(keys: np.ndarray, last_rows: np.ndarray) -> None:
 
 
 @inner_kernel
-def _slot(key: int, size: int) -> int:
+def _slot(key: int, size: int) -> np.int64:
     return np.int64(_mixed(np.uint32(key), np.uint32(0))) * size >> 32
 
 

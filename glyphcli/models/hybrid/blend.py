@@ -66,7 +66,7 @@ class Blend(NamedTuple):
 @kernel
 def blended(logits: np.ndarray, blend: Blend) -> np.ndarray:
     """`Blend.of_all`, of (members, rows, classes)."""
-    stage, scores = len(logits) - 1, np.empty(logits.shape[1:], np.float32)
+    stage, scores = len(logits) - 1, np.empty_like(logits[0])
     for row in range(len(scores)):
         for label in range(scores.shape[1]):
             scores[row, label] = blend.biases[stage, label]

@@ -5,7 +5,7 @@ off; that is corrected. Then a text is believed only as far as it is familiar: t
 but text like the training text, and would be as sure of gibberish that holds one telling n-gram.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,9 @@ class Calibration(NamedTuple):
 
     @classmethod
     def stored(cls, part: Part, multi_label: bool) -> "Calibration":
-        numbers = (float(part.numbers[name]) for name in cls._fields[1:5])
-        return cls(multi_label, *numbers, *(np.array(part.arrays.get(name, ()), float) for name in cls._fields[5:]))
+        fields: dict[str, Any] = {name: float(number) for name, number in part.numbers.items()}
+        fields |= {name: array.astype(float) for name, array in ({"class_factors": np.zeros(0)} | part.arrays).items()}
+        return cls(multi_label, **fields)
 
     def __call__(self, blended: Blended) -> np.ndarray:
         """Overwrites the scores."""

@@ -55,7 +55,7 @@ class Packer:
         return len(self.frequencies) * self.classes <= _MOST_DENSE
 
     def shrink(self, block: np.ndarray, classes: int) -> tuple[np.ndarray, ...]:
-        """A padded block of so many classes as int16, or the nodes, columns and values of the weights that move its margins most."""
+        """The block's `classes` as int16; or the nodes, columns and values of the weights that move margins most."""
         if self._is_dense:
             return (_rounded(block, classes),)
         nodes, columns = np.nonzero(np.abs(block[:, :classes]) > UNIT / 2)
