@@ -29,7 +29,7 @@ DOCUMENTS = st.lists(st.lists(st.sampled_from("あいうえお"), max_size=5), m
 @given(lengths=st.lists(st.integers(0, 500), max_size=40), work=st.integers(50, 2000), threads=st.integers(1, 4))
 def test_batches_keep_every_text_and_stay_small(lengths, work, threads):
     texts = ["x" * length for length in lengths]
-    batches = list(in_batches(texts, work, threads=threads))
+    batches = list(in_batches(texts, work, multiple=threads))
     assert list(chain(*batches)) == texts
     assert all(batch and work_of(batch[1:]) <= work for batch in batches)
 

@@ -1,10 +1,11 @@
 """Predictions as rows of text, streamed a batch at a time."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
+from itertools import chain, islice, repeat
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -46,23 +47,30 @@ class Job:
             yield (some := texts[first : first + size]), self.model.predict_proba(some)
 
     @property
-    def joined(self) -> Callable[[list[str]], str]:
+    def joined(self) -> Callable[[Iterable[str]], str]:
         return (self.model.precedent.options.label_separator or "|").join
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None, are_sure: np.ndarray | None) -> str:
         if self.format == "jsonl":
-            quoted = cache(_json_string)
             starts = (f'{{"id": {_json_string(each)}, ' for each in ids) if ids else ["{"] * len(decisions)
-            labels = (", ".join([quoted(label) for label, _ in row]) for row in decisions)
-            scores = (", ".join([f"{score:.6f}" for _, score in row]) for row in decisions)
+            labels, scores = _cells(decisions, _json_string, "{:.6f}", ", ".join)
             # No labels may also be a sure "none of them".
             ends = repeat("") if are_sure is None else np.where(are_sure, ', "answered": true', ', "answered": false')
             return "".join(map('{}"labels": [{}], "scores": [{}]{}}}\n'.format, starts, labels, scores, ends))
-        safe, join = cache(printable), self.joined
-        labels = (join([safe(label) for label, _ in row]) for row in decisions)
-        scores = (join([f"{score:.4f}" for _, score in row]) for row in decisions)
+        labels, scores = _cells(decisions, printable, "{:.4f}", self.joined)
         rows = zip(*([map(printable, ids)] if ids else []), labels, scores, strict=True)
         return as_csv(rows) if self.format == "csv" else "\n".join(map("\t".join, rows)) + "\n"
+
+
+def _cells(
+    decisions: list[Decision], written: Callable[[str], str], number: str, join: Callable[[Iterable[str]], str]
+) -> list[Iterable[str]]:
+    """The column of labels and that of scores. Most rows have one of each, which needs no joining."""
+    pairs, counts = list(chain.from_iterable(decisions)), list(map(len, decisions))
+    columns = map(cache(written), map(itemgetter(0), pairs)), map(number.format, map(itemgetter(1), pairs))
+    if set(counts) == {1}:
+        return list(columns)
+    return [[join(islice(column, count)) for count in counts] for column in columns]
 
 
 def _json_string(text: str) -> str:

@@ -37,9 +37,7 @@ class Scratch(NamedTuple):
 
 @step_kernel
 def empty_scratch(size: int, effort: Effort) -> Scratch:
-    return Scratch(
-        empty_places(size), empty_lattice(size), empty_beam(size, effort.beam, effort.beam_width)
-    )
+    return Scratch(empty_places(size), empty_lattice(size), empty_beam(size, effort.beam, effort.beam_width))
 
 
 class Findings(NamedTuple):

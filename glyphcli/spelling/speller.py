@@ -71,9 +71,8 @@ class Speller:
 
     def for_members(self, typed: Ragged) -> tuple[Ragged, Ragged, np.ndarray]:
         """The texts as typed and as probably meant, both folded; and True for each row where they differ."""
-        as_typed, as_meant, respelled = both_readings(
-            typed.values, typed.offsets, self.tables_for(typed.values, brisk=True), self.forms
-        )
+        edits = find_edits(typed.values, typed.offsets, self.tables_for(typed.values, brisk=True), True).edits
+        as_typed, as_meant, respelled = both_readings(typed.values, typed.offsets, edits, self.forms)
         return Ragged(*as_typed), Ragged(*as_meant), respelled
 
 
@@ -83,10 +82,9 @@ def edited(typed: Ragged, edits: np.ndarray) -> Ragged:
 
 @kernel
 def both_readings(
-    points: np.ndarray, offsets: np.ndarray, tables: Tables, forms: Forms
+    points: np.ndarray, offsets: np.ndarray, edits: np.ndarray, forms: Forms
 ) -> tuple[Rows, Rows, np.ndarray]:
-    """`Speller.for_members`. Folding sees to equal forms, so only the disguises proper are undone."""
-    edits = find_edits(points, offsets, tables, np.bool_(True)).edits
+    """See `Speller.for_members`. Folding sees to equal forms, so only the disguises proper are undone."""
     meant, meant_offsets, respelled = _apply(points, offsets, edits, np.int64(FIRST_DISGUISE))
     typed = folded(points, offsets, forms)
     return typed, folded(meant, meant_offsets, forms) if len(edits) else typed, respelled

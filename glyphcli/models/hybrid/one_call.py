@@ -16,6 +16,7 @@ from glyphcli.models.hybrid.teaching.guessed import Guessed, recall
 from glyphcli.spelling.characters import has_met
 from glyphcli.spelling.forms import Forms, without_invisible
 from glyphcli.spelling.lattice import Tables
+from glyphcli.spelling.passages import find_edits
 from glyphcli.spelling.speller import both_readings
 from glyphcli.text.normalising import NormalForms, by_table
 
@@ -41,7 +42,8 @@ def probabilities(points: np.ndarray, offsets: np.ndarray, is_normal: bool, held
     points, offsets = without_invisible(points, offsets, parts.forms)
     if not has_met(parts.speller.met, points):
         return nothing
-    typed, meant, respelled = both_readings(points, offsets, parts.speller, parts.forms)
+    edits = find_edits(points, offsets, parts.speller, np.bool_(True)).edits
+    typed, meant, respelled = both_readings(points, offsets, edits, parts.forms)
     logits, familiarity = ngram_opinion(typed, meant, respelled, parts.ngrams)
     recall(meant, parts.guessed, logits, familiarity)
     scores = blended(logits.reshape((1, len(logits), parts.ngrams.classes)), parts.blend)
