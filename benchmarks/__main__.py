@@ -17,6 +17,7 @@ NAMES = (
     "title",
     "baselines",
     "scale",
+    "workflows",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print glyph's figures beside its peers'.")

@@ -16,7 +16,7 @@ _PLAIN_KANA = str.maketrans("ぁぃぅぇぉっゃゅょゎゕゖゐゑ", "あ�
 
 
 def read(path: Path) -> tuple[list[str], list[str]]:
-    with gzip.open(path, "rt", encoding="utf-8", newline="\n") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="\n") as file:
         rows = [line.rstrip("\n").split("\t", 1) for line in file][1:]
     return [text for _, text in rows], [label for label, _ in rows]
 
