@@ -29,7 +29,9 @@ def training_costs(bench: Bench, corpus: str) -> list[object]:
     runs = [partial(python, "-m", "benchmarks.peers", name, bench.file(train)) for name in ("svm", "fasttext")]
     runs.append(lambda: bench.train("train", train, f"{corpus}.npz")[1])
     rounds = [[run() for run in runs] for _ in range(TRAINING_RUNS)]
-    *theirs, ours = (sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in zip(*rounds, strict=True))
+    *theirs, ours = (
+        sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in zip(*rounds, strict=True)
+    )
     ratio = min(cost.seconds for cost in theirs) / ours.seconds
     return [corpus, *theirs, ours, f"{ratio:.1f}×", f"{(bench.work / f'{corpus}.npz').stat().st_size / 1e6:.1f}"]
 
@@ -41,7 +43,9 @@ def batch_rates(texts: list[str], rivals: Mapping[str, peers.Predict]) -> list[s
 
 
 def prediction_rates(bench: Bench, corpus: str) -> list[str]:
-    path = bench.work / f"{corpus}.npz" if corpus in TRAINED else bench.train("train", f"{corpus}/train", "other.npz")[0]
+    path = (
+        bench.work / f"{corpus}.npz" if corpus in TRAINED else bench.train("train", f"{corpus}/train", "other.npz")[0]
+    )
     rivals = {"glyph": glyphcli.load(path).predict, "fastText": peers.train_fasttext(bench.file(f"{corpus}/train"))}
     texts, disguised = peers.read(bench.file(f"{corpus}/test"))[0], bench.file(f"{corpus}/test-disguised")
     clean = batch_rates(texts, rivals)
@@ -92,7 +96,9 @@ def cold_starts(bench: Bench) -> list[list[str]]:
     }
     starts |= {"import sklearn.svm": partial(python, "-c", "import sklearn.svm"), "glyph --help": partial(glyph, "-h")}
     rounds = [[start().seconds for start in starts.values()] for _ in range(7)]
-    return [[name, f"{statistics.median(own):.2f}"] for name, own in zip(starts, zip(*rounds, strict=True), strict=True)]
+    return [
+        [name, f"{statistics.median(own):.2f}"] for name, own in zip(starts, zip(*rounds, strict=True), strict=True)
+    ]
 
 
 def run(bench: Bench) -> None:

@@ -76,5 +76,7 @@ def run(bench: Bench) -> None:
                 (folder := Path(scratch, f"{corpus}{times}")).mkdir()
                 data = enlarged(bench.file(f"{corpus}/train"), times, folder / "corpus.tsv")
                 # On articles, the encoder would take most of an hour.
-                columns[f"{corpus} × {times}"] = commands(data, Path(scratch, f"{corpus}1"), with_encoder=corpus != "news")
+                columns[f"{corpus} × {times}"] = commands(
+                    data, Path(scratch, f"{corpus}1"), with_encoder=corpus != "news"
+                )
         measure("Workflows, whole process", columns)

@@ -13,6 +13,7 @@ from glyphcli import GlyphClassifier
 from glyphcli.artifacts import load_artifact
 from glyphcli.models.hybrid.ngrams import weights
 from glyphcli.models.loading import model_of
+from glyphcli.spelling.channel import Channel
 
 LABELS, TEXTS = map(list, zip(*read_rows(CORPUS), strict=True))
 
@@ -83,7 +84,7 @@ def test_wildcard_pairs_learn_what_no_ngram_shows():
 @pytest.mark.parametrize(
     "name",
     [
-        "speller.channel.least_probed_gain",
+        "speller.channel.brisk",
         "speller.channel.least_suspicion",
         "speller.channel.discount",
         "ngrams.typed_share_of_margins",
@@ -99,7 +100,12 @@ def test_predictions_follow_the_numbers_that_the_model_stores(name, trained):
     *parents, key = name.split(".")
     for parent in parents:
         numbers = numbers[parent]
-    numbers[key] = {"least_probed_gain": 30.0, "least_suspicion": 9.0, "discount": 0.1, "sure": 1}.get(key, 0)
+    numbers[key] = {
+        "brisk": Channel().brisk._replace(least_probed_gain=30.0),
+        "least_suspicion": 9.0,
+        "discount": 0.1,
+        "sure": 1,
+    }.get(key, 0)
     assert np.abs(model_of(artifact).predict_proba(texts) - before).max() > 0.01
 
 

@@ -32,8 +32,8 @@ def lines(name, texts):
 @pytest.fixture
 def learnt(monkeypatch):
     """The unlabelled texts that each training goes on to use."""
-    seen, prepare = [], hybrid.prepare_texts
-    monkeypatch.setattr(hybrid, "prepare_texts", lambda *given: seen.append(given[1:3]) or prepare(*given))
+    seen, prepare = [], hybrid.prepared_texts
+    monkeypatch.setattr(hybrid, "prepared_texts", lambda *given: seen.append(given[1:3]) or prepare(*given))
     return seen
 
 

@@ -1,9 +1,8 @@
 """Cutting a list of texts into batches of even work, which bounds the memory that a step needs."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
-
-import numpy as np
+from itertools import accumulate, pairwise
 
 BATCH_CHARACTERS = 1_000_000
 # A row costs as much as this many characters more, so that short rows too come in bounded batches.
@@ -18,7 +17,7 @@ def in_batches(texts: list[str], work: int = BATCH_CHARACTERS, *, multiple: int 
     """Batches of about `work` characters or fewer, none empty, whose number is a `multiple` of this one."""
     if not texts:
         return
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + ROW_CHARACTERS)
+    ends = list(accumulate(map(ROW_CHARACTERS.__add__, map(len, texts))))
     count = multiple * -(-ends[-1] // (multiple * work))
-    cuts = sorted(set(np.searchsorted(ends, ends[-1] * np.arange(count + 1) // count, "right").tolist()))
+    cuts = sorted({bisect_right(ends, ends[-1] * nth // count) for nth in range(count + 1)})
     yield from (texts[start:end] for start, end in pairwise(cuts))

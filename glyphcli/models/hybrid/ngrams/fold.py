@@ -21,6 +21,8 @@ from glyphcli.text.tf_idf import TfIdf
 _PRIOR_FLOOR = 0.5
 # Naive Bayes smooths each n-gram's counts by this many rows.
 _BAYES_SMOOTHING = 3.0
+# Margins that are only compared or calibrated need less precision than those that are kept.
+_FOLD_SLACK = 0.06
 
 
 class Fold:
@@ -40,7 +42,7 @@ class Fold:
         costs *= 1 if self._weights is None else self._weights
         self._costs = (costs * (10_000 / max(len(owners), 2_000)) ** 0.4).astype(np.float32)
 
-    def weights(self, block: slice, tuning: Tuning, tolerance: float) -> np.ndarray:
+    def weights(self, block: slice, tuning: Tuning) -> np.ndarray:
         """Nodes × the block's classes, padded."""
         features, rows = self._problem.features, self._training
         targets = self._targets[:, block][self._problem.owners[rows]]
@@ -55,6 +57,7 @@ class Fold:
         variances[0] = self._problem.bias_variance
         curvatures = curvatures * scales + variances[0]
         costs = self._costs * np.float32(tuning.cost)
+        tolerance = self._problem.tolerance + _FOLD_SLACK * bool(len(self.scored_rows))
         weights = svm.solve(features, rows, targets, costs, variances, curvatures, tolerance, self._problem.seed)
         if tuning.bayes:
             counts = variances

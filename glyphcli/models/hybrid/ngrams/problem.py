@@ -18,9 +18,11 @@ _SHORT_TEXT = 200
 _ROWS_FOR_FOUR_GRAMS = 15_000
 # Pairs help where characters are lost or misread, and each costs as much time as an n-gram. So they reach as far as
 # gives about so many, within bounds; and a corpus of more characters than this does without them.
-_PAIRS, _REACH_BOUNDS, _MOST_PAIRED_CHARACTERS = 1_200_000, (2, 4), 2_000_000
-# What a four-gram and a pair weigh beside a shorter n-gram.
-_FOUR_GRAM_WEIGHT, _PAIR_WEIGHT = 0.6, 0.5
+_PAIRS, _REACH_BOUNDS, _MOST_PAIRED_CHARACTERS = 1_200_000, (2, 6), 2_000_000
+# What a four-gram weighs beside a shorter n-gram, and all the pairs that begin at one character.
+_FOUR_GRAM_WEIGHT, _PAIRS_WEIGHT = 0.6, 0.8
+# How near to their optimum margins are solved, by the number of features. Only small corpora gain by being near.
+_TOLERANCE_A_FEATURE, _TOLERANCE_BOUNDS = 1e-7, (0.03, 0.1)
 # Among many classes a free bias is noise, so its variance is this over their number, within bounds.
 _BIAS_VARIANCES, _BIAS_VARIANCE_BOUNDS = 30, (0.02, 0.5)
 # Past this many classes, each has too few rows for naive Bayes or for four-grams.
@@ -69,7 +71,8 @@ class Problem:
         self.windows = windows
         trie, counts = NgramTrie.count(windows, shape.order, shape.reach)
         sizes = [len(each) for each in counts] + [0] * (not shape.reach)
-        kinds = np.array([1.0] * ALWAYS_KEPT + [_FOUR_GRAM_WEIGHT] * (shape.order - ALWAYS_KEPT) + [_PAIR_WEIGHT], "f4")
+        pair_weight = _PAIRS_WEIGHT / max(shape.reach, 1) ** 0.5
+        kinds = np.array([1.0] * ALWAYS_KEPT + [_FOUR_GRAM_WEIGHT] * (shape.order - ALWAYS_KEPT) + [pair_weight], "f4")
         # An n-gram that the trie holds only because it recurs must recur in a fold's own rows, or folds would flatter.
         self.least_rows = np.where(np.arange(len(trie)) < sum(sizes[: ALWAYS_KEPT + 1]), 1, 2).astype(np.int8)
 
@@ -85,6 +88,7 @@ class Problem:
         # Classes are solved a cache line at a time, which bounds memory however many there are.
         self.blocks = [slice(first, min(first + LANES, classes)) for first in range(0, classes, LANES)]
         self.bias_variance = np.clip(_BIAS_VARIANCES / classes, *_BIAS_VARIANCE_BOUNDS)
+        self.tolerance = float(np.clip(_TOLERANCE_A_FEATURE * len(counted.nodes), *_TOLERANCE_BOUNDS))
         self.most_solvers = max(_NUMBERS_AT_ONCE // (len(trie) + len(windows)), 1)
 
     def idf_of(self, frequencies: np.ndarray) -> np.ndarray:

@@ -19,8 +19,6 @@ from glyphcli.threads import thread_map
 
 T = TypeVar("T")
 
-# On validation rows, solving more closely gained nothing. Margins that are only compared or calibrated need less.
-_TOLERANCE, _FOLD_TOLERANCE = 0.1, 0.15
 # Scoring reads this many training windows at once, which is more accurate than averaging them.
 _SCORING_WINDOWS = 4
 # What a respelled text keeps of its opinion as typed. The speller can make even foreign text look familiar.
@@ -39,7 +37,7 @@ def solved(
     guesses = {fold: np.empty((len(unlabelled), classes), np.float32) for fold in all_folds}
 
     def solve(fold: Fold, block: slice) -> tuple[np.ndarray, ...]:
-        found, width = fold.weights(block, tuning, _TOLERANCE if fold is whole else _FOLD_TOLERANCE), _width(block)
+        found, width = fold.weights(block, tuning), _width(block)
         guesses[fold][:, block] = row_means(svm.margins(unknown, found), owners)[:, :width]
         margins[np.searchsorted(rows, fold.scored_rows), block] = fold.margins(found)[:, :width]
         return packer.shrink(found, width) if fold is whole else ()
@@ -55,7 +53,7 @@ def margins_out_of_fold(problem: Problem, folds: list[Fold], tuning: Tuning) -> 
     rows, margins = _empty_margins(problem, folds)
 
     def solve(fold: Fold, block: slice) -> None:
-        found = fold.margins(fold.weights(block, tuning, _FOLD_TOLERANCE))
+        found = fold.margins(fold.weights(block, tuning))
         margins[np.searchsorted(rows, fold.scored_rows), block] = found[:, : _width(block)]
 
     with silenced():
