@@ -22,7 +22,7 @@ PREDICT = READ + "glyphcli.load(sys.argv[2]).predict(corpus.texts)"
 Commands = dict[str, Callable[[], Cost]]
 
 
-def enlarged(source: Path, times: int, path: Path) -> Path:
+def enlarged(source: Path, times: int, path: Path, *, all_new: bool = False) -> Path:
     """The rows, and then new ones spliced from the halves of two texts of one label, with some noise."""
     texts, labels = peers.read(source)
     by_label: dict[str, list[str]] = {}
@@ -41,7 +41,7 @@ def enlarged(source: Path, times: int, path: Path) -> Path:
         file.write("label\ttext\n")
         for copy in range(times):
             rows = zip(texts, labels, strict=True)
-            file.writelines(f"{label}\t{spliced(text, label) if copy else text}\n" for text, label in rows)
+            file.writelines(f"{label}\t{spliced(text, label) if copy or all_new else text}\n" for text, label in rows)
     return path
 
 

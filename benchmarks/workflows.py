@@ -11,7 +11,7 @@ from benchmarks import peers
 from benchmarks.harness import Bench, glyph, python
 from benchmarks.scale import READ, TIMES, Commands, enlarged, measure
 
-CORPORA, FEW_ROWS = ("ndc", "news"), 300
+SOURCES, FEW_ROWS = ("ndc/train", "news/test"), 300
 LOAD = READ + "model = glyphcli.load(sys.argv[2]);"
 SCRIPTS = {
     "model.edits": LOAD + "model.edits(corpus.texts)",
@@ -40,11 +40,11 @@ def in_other_forms(data: Path) -> dict[str, Path]:
 
 
 def commands(data: Path, usual: Path, *, with_encoder: bool) -> Commands:
-    """All read the model in `usual`, so that only the input grows."""
-    model, made, forms = usual / "glyph.npz", data.parent, in_other_forms(data)
+    """All read the models in `usual`, so that only the input grows."""
+    model, made, forms = usual / "source.npz", data.parent, in_other_forms(data)
     few, more = usual / "corpus.few", ("--unlabelled", forms["txt"])
     arguments = {
-        "train": ("train", data, "-o", made / "glyph.npz"),
+        "train": ("train", data, "-o", made / "other.npz"),
         "train, from JSON Lines": ("train", forms["jsonl"], "-o", made / "other.npz"),
         "train --unlabelled": ("train", few, *more, "-o", made / "other.npz"),
         "read --format jsonl": ("read", model, data, "--format", "jsonl"),
@@ -71,12 +71,12 @@ def commands(data: Path, usual: Path, *, with_encoder: bool) -> Commands:
 def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory(dir=bench.work) as scratch:
         columns = {}
-        for corpus in CORPORA:
-            for times in TIMES:
-                (folder := Path(scratch, f"{corpus}{times}")).mkdir()
-                data = enlarged(bench.file(f"{corpus}/train"), times, folder / "corpus.tsv")
+        for nth, source in enumerate(SOURCES):
+            folders = {times: Path(scratch, f"{nth}-{times}") for times in TIMES}
+            for times, folder in folders.items():
+                folder.mkdir()
+                data = enlarged(bench.file(source), times, folder / "corpus.tsv", all_new=True)
                 # On articles, the encoder would take most of an hour.
-                columns[f"{corpus} × {times}"] = commands(
-                    data, Path(scratch, f"{corpus}1"), with_encoder=corpus != "news"
-                )
+                columns[f"{source} × {times}"] = commands(data, folders[1], with_encoder=source.startswith("ndc"))
+            glyph("train", bench.file(source), "-o", folders[1] / "source.npz")
         measure("Workflows, whole process", columns)

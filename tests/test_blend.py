@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from glyphcli.corpus.labels.tree import LabelTree
@@ -13,6 +14,7 @@ from glyphcli.models.hybrid.calibration import Blended, Calibration
 from glyphcli.models.hybrid.fit_blend import fit_blend
 from glyphcli.models.hybrid.fit_calibration import fit_calibration
 from glyphcli.models.hybrid.member import Opinion, OutOfFold
+from glyphcli.models.hybrid.newton import most_probable
 from glyphcli.models.hybrid.ngrams.problem import Tuning
 from glyphcli.models.hybrid.ngrams.search import search
 from glyphcli.models.neglect import neglected
@@ -201,3 +203,23 @@ def test_every_row_gets_a_label_and_all_that_pass():
 )
 def test_which_labels_count_as_almost_never_predicted(rows, found, missed):
     assert "".join(each.label for each in neglected("abcdef"[: len(rows)], rows, found)) == missed
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_newtons_method_finds_scipys_minimum_within_bounds(seed):
+    generator = np.random.default_rng(seed)
+    inputs = generator.normal(size=(200, 6)) @ generator.normal(size=(6, 6)) * 10.0 ** generator.integers(-1, 2)
+    is_true = generator.random(200) < expit(inputs @ generator.normal(size=6))
+    least = np.where(generator.random(6) < 0.6, -generator.random(6), -np.inf)
+
+    def loss_of(numbers):
+        chances = expit(log_odds := inputs @ numbers)
+        loss = np.logaddexp(0, np.where(is_true, -log_odds, log_odds)).sum()
+        return loss, (chances - is_true) @ inputs, (chances * (1 - chances) * inputs.T) @ inputs
+
+    def with_prior(numbers):
+        return loss_of(numbers)[0] + numbers @ numbers / 2
+
+    found = most_probable(loss_of, least)
+    assert (found >= least).all()
+    assert with_prior(found) < minimize(with_prior, np.zeros(6), bounds=[(low, None) for low in least]).fun + 0.01

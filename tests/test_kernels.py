@@ -210,3 +210,18 @@ def test_character_counts_equal_scikit_learns(seen, new, orders, top):
     assert ours.get_feature_names_out() == theirs.get_feature_names_out().tolist()
     loaded = CharacterCounter(orders, ours.get_feature_names_out())
     np.testing.assert_array_equal(loaded.transform(new).toarray(), theirs.transform(new).toarray())
+
+
+def test_ngrams_that_clash_in_the_tally_are_counted_apart():
+    """With far more nodes than a short text's tally has places."""
+    generator = np.random.default_rng(0)
+    seen = ["".join(map(chr, generator.integers(0x4E00, 0x4E00 + 3000, 12))) for _ in range(2000)]
+    trie, new = NgramTrie.count(code_points(seen), 3)[0], [text + text[:5] for text in seen[:300]]
+    tf_idf = TfIdf.of(trie, 0, np.sign(np.arange(len(trie), dtype=np.float32)), np.ones(4, np.float32))
+    counted = tf_idf.counts(code_points(new))[0]
+    for row, text in enumerate(new):
+        own = slice(*counted.offsets[row : row + 2])
+        expected = trie.occurrences(code_points([text]), 3)
+        expected[0] = 0
+        np.testing.assert_array_equal(np.sort(counted.nodes[own]), np.flatnonzero(expected))
+        np.testing.assert_allclose(counted.values[own], 1 + np.log(expected[counted.nodes[own]]), rtol=1e-6)

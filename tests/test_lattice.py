@@ -3,23 +3,27 @@
 import math
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from conftest import CORPUS, read_rows
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
+from sklearn.metrics.pairwise import cosine_similarity
 
 from glyphcli.compiled import kernel
 from glyphcli.glyphs.codes import glyph_arrays
-from glyphcli.spelling.channel import KINDS, Channel
+from glyphcli.spelling.channel import KINDS, LOOKALIKE, PART, Channel
 from glyphcli.spelling.fit import fit_speller
 from glyphcli.spelling.form_tables import form_tables
 from glyphcli.spelling.forms import Forms
 from glyphcli.spelling.lattice import END, KIND, MEANT, MOST_STEPS, Reach, list_steps
+from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.spelling.passages import empty_scratch
+from glyphcli.spelling.rivals import _highest
 from glyphcli.spelling.search import Frame, best_path
-from glyphcli.spelling.trigrams import Trigrams, count_trigrams, follow, smoothed_counts
+from glyphcli.spelling.trigrams import Trigrams, count_trigrams, follow, guess, smoothed_counts
 from glyphcli.spelling.weighing import suspicion, weigh
 from glyphcli.text.ngrams import BOUNDARY
 from glyphcli.text.normalising import code_points
@@ -186,3 +190,57 @@ def test_a_text_folds_as_it_does_alone(texts):
     forms = Forms.stored(form_tables())
     folded = forms.fold(forms.visible(normal(*texts))).strings()
     assert folded == [forms.fold(forms.visible(normal(text))).strings()[0] for text in texts]
+
+
+@np.errstate(over="ignore")
+def test_a_guess_is_never_worse_than_the_bigram_and_is_exact_for_most_unknown_pairs():
+    trie, counts = count_trigrams(normal(*TRAINING))
+    channel = Channel(context_allowance=0.0)
+    model = Trigrams.of(trie, *smoothed_counts(trie, trie.without_first(), counts), channel)
+    generator, typed = np.random.default_rng(0), normal(*TRAINING).values[:2000].tolist()
+    shortfalls = []
+    for first, second in [*pairwise(typed), *generator.choice(trie.alphabet, (2000, 2)).tolist()]:
+        before, node = (int(model.unigrams[point]) for point in (first, second))
+        shortfalls.append(-math.log(follow(model, before, second)[0]) - guess(model, before, node))
+    assert min(shortfalls) > -1e-4
+    assert np.mean(np.array(shortfalls) < 1 / 8) > 0.85
+
+
+@pytest.mark.parametrize("text", ["パスワ一ドを志れた", "明目は雨の子報"])
+def test_a_narrow_lattice_keeps_each_places_best_rivals(text):
+    def gains_of_rivals(most):
+        tables = speller().tables_for(points := normal(text).values)
+        tables = tables._replace(effort=tables.effort._replace(listed_rivals=most))
+        search(points, 0, tables, scratch := empty_scratch(len(points), tables.effort))
+        for place, count in enumerate(scratch.lattice.counts.tolist()):
+            steps = zip(scratch.lattice.steps[place, :count].tolist(), scratch.lattice.log_odds[place], strict=False)
+            before, after = (STOP + text)[max(place - 1, 0) : place + 1], (text + STOP)[place + 1]
+            rivals = [(chr(step[MEANT]), odds) for step, odds in steps if step[KIND] in (LOOKALIKE, PART)]
+            chance = plain_trigrams().chance
+            yield sorted(
+                odds + math.log(chance(before, each) * chance(before[-1] + each, after)) for each, odds in rivals
+            )
+
+    every, few = list(gains_of_rivals(MOST_STEPS)), list(gains_of_rivals(3))
+    assert max(map(len, every)) > 3 == max(map(len, few))
+    for all_gains, kept in zip(every, few, strict=True):
+        assert kept[-1:] == pytest.approx(all_gains[-1:])
+
+
+@given(st.integers(1, 300), st.integers(1, 40), st.integers(0, 100))
+def test_the_highest_scores_are_all_found(columns, count, seed):
+    scores, count = np.random.default_rng(seed).normal(size=(3, columns)), min(count, columns)
+    found = set(zip(*_highest(scores, count), strict=True))
+    assert found >= {(row, column) for row in range(3) for column in np.argsort(-scores[row])[:count]}
+    assert len(found) <= 3 * (2 * count + 8)
+
+
+@pytest.mark.parametrize("weights", [LikenessRule().weights, (0.25, 0.25, 0.5, 0.0)])
+def test_likeness_is_the_weighted_cosines_of_the_parts(weights):
+    glyphs, rule = glyph_arrays(None), LikenessRule(weights)
+    points = np.sort(normal("力カ工エ口ロ未末").values)
+    rows = np.searchsorted(glyphs["codepoints"], points)
+    parts = [glyphs["codes"][rows], *np.split(glyphs["shapes"][rows], rule.part_ends[:-1], axis=1)]
+    code, whole, *halves = (cosine_similarity(part) for part in parts)
+    expected = np.tensordot(weights, [code, whole, np.max(halves, axis=0), np.mean(halves, axis=0)], 1)
+    np.testing.assert_allclose(Likeness(glyphs, points, rule)(points), expected, atol=2e-3)

@@ -63,6 +63,14 @@ def test_the_search_suits_the_tuning_to_the_corpus_and_fast_skips_it():
     assert [tuning["rarity"] for tuning in tunings] == [0, -0.5]
 
 
+@pytest.mark.parametrize("length, cost", [(10, 1.3), (30, 0.5)])
+def test_a_large_corpus_of_short_texts_is_tuned_by_their_length_without_a_search(length, cost, monkeypatch):
+    monkeypatch.setattr("glyphcli.models.hybrid.ngrams.train._MOST_SEARCHED_SHORT_TEXT", 1_000)
+    monkeypatch.setattr("glyphcli.models.hybrid.ngrams.train.search", None)
+    corpus = write_rows("short.tsv", [(label, (text * 3)[:length]) for label, text in read_rows(CORPUS)])
+    assert load_artifact(train("glyph", corpus, "model")).meta["ngrams"]["tuning"]["cost"] == cost
+
+
 def test_a_rare_label_is_not_tuned_away():
     travel = [row for row in read_rows(CORPUS) if row[0] == "travel"]
     rows = [("other", text) for label, text in read_rows(CORPUS) if label != "travel"] + travel[:20]

@@ -4,7 +4,9 @@ import multiprocessing
 import sys
 import threading
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from glyphcli import GlyphClassifier
 from glyphcli.nn.autograd import conv_max
 from glyphcli.nn.scorer import WideScorer
 from glyphcli.nn.training.tensors import seeded
-from glyphcli.threads import kept_threads, thread_map
+from glyphcli.threads import kept_threads, meanwhile, thread_map
 
 LABELS, TEXTS = zip(*read_rows(TOPICS)[::4], strict=True)
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux's own libraries outlive a fork")
@@ -81,6 +83,27 @@ def test_kept_threads_serve_every_map_inside_and_then_end(monkeypatch):
     with kept_threads(2):
         (helper,) = {thread for _ in range(3) for thread in thread_map(own_thread, [0, 1])} - {threading.main_thread()}
     assert not helper.is_alive()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_job_meanwhile_counts_towards_the_limit_and_may_map_too(threads, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+
+    def threads_used():
+        return set(thread_map(lambda _: time.sleep(0.001) or threading.get_ident(), range(20)))
+
+    with meanwhile(threads_used) as result:
+        assert len(threads_used() | result()) == threads
+    with pytest.raises(ZeroDivisionError), meanwhile(lambda: 1 / 0) as result:
+        result()
+
+
+def test_the_model_does_not_depend_on_the_threads(monkeypatch):
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        GlyphClassifier().fit(TEXTS, LABELS).save(threads)
+    assert Path("1").read_bytes() == Path("3").read_bytes()
+    assert zipfile.ZipFile("3").testzip() is None and "ngrams.weights" in np.load("3")
 
 
 def test_the_convolution_does_not_depend_on_the_threads(torch_threads, monkeypatch):

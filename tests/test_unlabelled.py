@@ -56,7 +56,10 @@ def test_several_labels_a_row_are_taught_too():
         pairs = zip(single[::2], single[1::2], strict=True)
         return single + [(f"x/{a}|x/{b}", first + second) for (a, first), (b, second) in pairs]
 
-    few, test = [(f"x/{label}" if len(label) == 1 else label, text) for label, text in paired(FEW)], rows(200, 3)
+    few, test = (
+        [(f"x/{label}" if len(label) == 1 else label, text) for label, text in paired(rows(120, 4))],
+        rows(200, 3),
+    )
     wanted = [[f"x/{label}"] for label, _ in test]
     plain, taught = (fitted(each)[0].predict(texts_of(test)) for each in (few, few + blank(MANY)))
     assert sum(map(list.__eq__, taught, wanted)) > sum(map(list.__eq__, plain, wanted)) + 20

@@ -19,7 +19,7 @@ from glyphcli.cli import data, evaluate, inspect, predict, prepare, train
 from glyphcli.cli.command import Quiet, Threads, apply_common, register
 from glyphcli.errors import GlyphError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _group = partial(typer.Typer, rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
 app = _group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 register(

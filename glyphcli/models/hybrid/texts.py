@@ -15,6 +15,9 @@ from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged
 from glyphcli.threads import meanwhile
 
+# Past this, counting n-grams for both at once would raise the peak of memory by half.
+_MOST_CHARACTERS_SIDE_BY_SIDE = 15_000_000
+
 
 @dataclass(frozen=True)
 class Texts:
@@ -52,5 +55,7 @@ def prepared_texts(model: Artifact, task: Task, more: list[str], glyphs: Arrays 
         return fitted()
 
     with meanwhile(fit) as fitted:
+        if len(surface.values) > _MOST_CHARACTERS_SIDE_BY_SIDE:
+            fitted()
         meant = fitted().for_members(unlabelled)[1] if more else unlabelled
         yield Texts(surface, forms.fold(surface), forms.fold(held_out), unlabelled, meant, added)
