@@ -63,7 +63,7 @@ def test_every_kind_of_model_scores_as_its_parts_do(kind):
         "several labels": [TOPICS],
         "not normalised": [CORPUS, "--normalize", "none"],
         "balanced": [write_rows("uneven.tsv", read_rows(CORPUS)[:250]), "--class-weight", "balanced"],
-        "self-trained": [write_rows("few.tsv", rows(120, 0) + blank(rows(600, 1)))],
+        "self-trained": [write_rows("few.tsv", rows(120, 4) + blank(rows(1500, 1))), "--holdout", 0],
     }[kind]
     model = glyphcli.load(train("fast", corpus, "model.npz", *options))
     assert ("guessed.keys" in model.artifact.arrays) == (kind == "self-trained")

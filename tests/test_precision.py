@@ -41,7 +41,7 @@ FRESH = noisy(4000, 1)
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("precision")
-    glyph("train", write_rows(folder / "corpus.tsv", noisy(3000, 0)), "--fast", "--holdout", 0, "-o", folder / "m.npz")
+    glyph("train", write_rows(folder / "corpus.tsv", noisy(6000, 0)), "--fast", "--holdout", 0, "-o", folder / "m.npz")
     return folder / "m.npz"
 
 

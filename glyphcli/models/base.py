@@ -35,6 +35,9 @@ _CHUNKS_A_THREAD = 4
 # The interpreter takes as long over so many of a row's scores as over one of its characters.
 _CLASSES_A_CHARACTER = 10
 
+# Checking options takes as long as scoring a title.
+_USUAL_DECISION, _asking = DecisionOptions(), lru_cache(DecisionOptions)
+
 
 class Model(ABC):
     # Whether `_score` may run in several threads, and gains by it.
@@ -93,8 +96,9 @@ class Model(ABC):
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:
         """Each text's labels with their scores, best first. A blank text gets none."""
         texts = as_texts(texts)
-        self.announce(options or DecisionOptions())
-        return self.decide_from(texts, self.predict_proba(texts), options)
+        if options:
+            self.announce(options)
+        return self.decide_from(texts, self._in_chunks(self._score, texts), options)
 
     def announce(self, options: DecisionOptions) -> None:
         """Say what these options will not do, and what to expect of a precision."""
@@ -106,14 +110,14 @@ class Model(ABC):
         self, texts: list[str], scores: np.ndarray, options: DecisionOptions | None = None
     ) -> list[Decision]:
         """`decide`, for a caller that already has `predict_proba(texts)`."""
-        options = options or DecisionOptions()
+        options = options or _USUAL_DECISION
         decisions = decide(scores, self.tree, self.artifact.arrays["thresholds"], options)
         pairs = zip(decisions, self.are_sure(texts, scores, options).tolist(), strict=True)
         return [decision if is_sure else [] for decision, is_sure in pairs]
 
     def is_sure(self, texts: Iterable[str], precision: float, *, per_label: bool = False) -> np.ndarray:
         """True for the texts among which `predict` is right that often."""
-        texts, options = as_texts(texts), DecisionOptions(precision=precision, per_label=per_label)
+        texts, options = as_texts(texts), _asking(precision=precision, per_label=per_label)
         self.announce(options)
         return self.are_sure(texts, self.predict_proba(texts), options)
 
@@ -144,8 +148,9 @@ class Model(ABC):
         A blank text gets `""` or `[]`, and so does one that cannot be answered with this `precision`.
         """
         texts = as_texts(texts)
-        if self.tree.multi_label or precision is not None or per_label:
-            decisions = self.decide(texts, DecisionOptions(precision=precision, per_label=per_label))
+        options = None if precision is None and not per_label else _asking(precision=precision, per_label=per_label)
+        if self.tree.multi_label or options:
+            decisions = self.decide(texts, options)
             labels = [[label for label, _ in decision] for decision in decisions]
             return labels if self.tree.multi_label else list(map("".join, labels))
         best = self.classes_[self._in_chunks(self._score, texts).argmax(axis=1)].tolist()

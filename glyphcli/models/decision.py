@@ -4,7 +4,6 @@ Models score only the deepest paths. A parent's score follows from its classes',
 decided agrees with the tree.
 """
 
-from collections import defaultdict
 from itertools import product
 
 import numpy as np
@@ -43,7 +42,7 @@ def decide(scores: np.ndarray, tree: LabelTree, thresholds: np.ndarray, options:
         decisions = [walk.tidy(row, walk.descend(row)) for row in range(len(scores))]
     else:
         decisions = _listed(choose(scores, thresholds, tree), scores, tree)
-        if tree.separator and (options.backoff or tree.multi_label):
+        if tree.separator and (options.backoff or (tree.multi_label and tree.has_inner_classes)):
             walk = _TreeWalk(tree, scores, options)
             decisions = [walk.revise(row, decision, thresholds) for row, decision in enumerate(decisions)]
     if least:
@@ -73,7 +72,8 @@ def choose(scores: np.ndarray, thresholds: np.ndarray, tree: LabelTree) -> np.nd
     """Booleans, rows × classes: all over their thresholds if a row may have several, and the best if it needs one."""
     relative = scores / thresholds if tree.multi_label else scores
     chosen = relative >= 1 if tree.multi_label else np.zeros(scores.shape, bool)
-    chosen[np.arange(len(scores)), relative.argmax(axis=1)] |= not tree.allows_none
+    if not tree.allows_none:
+        chosen[np.arange(len(scores)), relative.argmax(axis=1)] = True
     return chosen
 
 
@@ -108,7 +108,7 @@ def f1_scores(truth: np.ndarray, chosen: np.ndarray) -> tuple[float, float]:
 
 
 def _listed(chosen: np.ndarray, scores: np.ndarray, tree: LabelTree) -> list[Decision]:
-    rows, columns = np.nonzero(chosen)
+    rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])  # several times as quick as `nonzero`
     values = scores[rows, columns]
     order = np.lexsort((-values, rows))
     decisions: list[Decision] = [[] for _ in range(len(scores))]
@@ -123,17 +123,10 @@ class _TreeWalk:
     def __init__(self, tree: LabelTree, scores: np.ndarray, options: DecisionOptions) -> None:
         self._tree, self._scores, self._options = tree, scores, options
         self._confident = _CONFIDENT if options.threshold is None else options.threshold
-        self._below: dict[str, list[int]] = defaultdict(list)
-        self._children: dict[str | None, dict[str, None]] = defaultdict(dict)
-        for column, label in enumerate(tree.classes):
-            lineage = tree.lineage(label)
-            for parent, node in zip([None, *lineage], lineage, strict=False):
-                self._below[node].append(column)
-                self._children[parent][node] = None
 
     def descend(self, row: int, parent: str | None = None) -> list[str]:
         """The paper's rule: threshold the children of each chosen node, and go down."""
-        scores = {node: self._score(row, node) for node in self._children[parent]}
+        scores = {node: self._score(row, node) for node in self._tree.children[parent]}
         if parent in self._tree.index:  # a row may stop here
             scores[parent] = float(self._scores[row, self._tree.index[parent]])
         best = max(scores, key=scores.__getitem__)
@@ -149,6 +142,8 @@ class _TreeWalk:
         """`decision` as deepest paths only, backed off to a confident parent if that is wanted."""
         if not decision:
             return self.tidy(row, self.descend(row)) if self._options.backoff else []
+        if len(decision) == 1 and not self._options.backoff:
+            return decision
         label, score = decision[0]
         needed = thresholds[self._tree.index[label]] if self._tree.multi_label else self._confident
         if self._options.backoff and len(decision) == 1 and score < needed:
@@ -163,5 +158,5 @@ class _TreeWalk:
         return sorted(scored, key=lambda pair: -pair[1])
 
     def _score(self, row: int, node: str) -> float:
-        below = self._scores[row, self._below[node]]
+        below = self._scores[row, self._tree.columns_below[node]]
         return float(1 - np.prod(1 - below) if self._tree.multi_label else min(below.sum(), 1))

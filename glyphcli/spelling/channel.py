@@ -51,7 +51,7 @@ class Channel(NamedTuple):
     plain_suspicion: float = 0.1
 
     # --- The search for `read`, and for classifying, which a few wrong or missed characters do not harm.
-    thorough: Effort = Effort(6, 16, 1000.0, 1.0, 3.0, 6.0, 128, 6, 7.0)
+    thorough: Effort = Effort(6, 16, 1.0, 1.0, 3.0, 6.0, 128, 6, 7.0)
     brisk: Effort = Effort(5, 12, -1.0, 2.5, 5.0, 4.0, 4, 4, 5.0)
 
     # --- Rivals: how many of each kind; what a look-alike costs, and one of an unrelated glyph more.

@@ -46,6 +46,28 @@ class LabelTree:
     def depth(self) -> int:
         return max(len(self.lineage(label)) for label in self.classes)
 
+    @cached_property
+    def columns_below(self) -> dict[str, list[int]]:
+        """For each node, the numbers of the classes that pass through it."""
+        below: dict[str, list[int]] = {}
+        for column, label in enumerate(self.classes):
+            for node in self.lineage(label):
+                below.setdefault(node, []).append(column)
+        return below
+
+    @cached_property
+    def children(self) -> dict[str | None, list[str]]:
+        """For each node, and for None, the root."""
+        children: dict[str | None, list[str]] = {node: [] for node in (None, *self.columns_below)}
+        for node in self.columns_below:
+            children[[None, *self.lineage(node)][-2]].append(node)
+        return children
+
+    @cached_property
+    def has_inner_classes(self) -> bool:
+        """Whether one class may imply another."""
+        return any(self.children[label] for label in self.classes)
+
     def lineage(self, label: str) -> list[str]:
         return paths.lineage(label, self.separator)
 

@@ -67,7 +67,7 @@ def _correct_best(scores: np.ndarray, calibration: Calibration) -> None:
     new_rest = rest - _interpolated(top, calibration.knots, calibration.corrections)
     new_rest = min(max(new_rest, calibration.least_rest * rest), most_rest)
     scale_by(scores, new_rest / rest)
-    scores[best] = 1 - new_rest
+    scores[best] = max(1 - new_rest, scores[best_of(scores)])  # rounding must not lose a tie
 
 
 @kernel
