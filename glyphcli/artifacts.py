@@ -85,8 +85,7 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
             wanted = " or ".join(KINDS[name].description for name in kinds)
             wanted = "a trained model" if kinds == tuple(MODEL_KINDS) else wanted
             raise GlyphError(f"{path} holds {KINDS[kind].description}, but this step needs {wanted}.")
-        names = [name for name in contents if name != "meta"]
-        arrays = dict(zip(names, thread_map(lambda name: np.asarray(contents[name]), names), strict=True))
+        arrays = {name: np.asarray(contents[name]) for name in contents if name != "meta"}
         return Artifact(kind, *_current(str(path), meta["format_version"], kind, meta, arrays))
 
 
@@ -187,7 +186,7 @@ def _as_npz(arrays: Arrays, level: int | None) -> memoryview:
         entries.append(entry)
         joined.write(content)
     with zipfile.ZipFile(joined, "w") as archive:
-        archive.infolist().extend(entries)
+        archive.filelist += entries  # zipfile has no call that adds an entry which is already compressed
     return joined.getbuffer()
 
 

@@ -8,14 +8,17 @@ import functools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 # Reordering sums lets them vectorise. NaN must survive, so that a diverged loss is noticed.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
 INLINED: dict[str, Any] = {"forceinline": True, "_nrt": False}
 _interpreter_budget = 1.0
+# Two threads that import parts of numba at once break each other.
 _compiling = threading.RLock()
 
 
@@ -38,10 +41,10 @@ class Kernel:
     @functools.cached_property
     def _compiled(self) -> Any:
         global _interpreter_budget
-        import numba
-
         _interpreter_budget = 0
         with _compiling:
+            import numba
+
             try:
                 return numba.njit(self._function, cache=True, **self._options)
             except RuntimeError:  # neither the package nor the home folder is writable
@@ -75,20 +78,21 @@ def step_kernel(function: Callable[..., Any]) -> Kernel:
     return _InnerKernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-class Held:
-    """Many arrays as one argument, which a kernel opens as `held[0]`. Passed singly, they take longer than a title."""
+class Held(Generic[T]):
+    """Many arrays as one argument, whose `tables` a kernel reads. Passing them singly takes longer than a title."""
 
-    def __init__(self, tables: tuple[Any, ...]) -> None:
-        self._tables = tables
+    def __init__(self, tables: T) -> None:
+        self.tables = tables
 
     def argument(self) -> Any:
-        return [self._tables] if _state.interpreted else self._typed_list
+        return self if _state.interpreted else self._holder
 
     @functools.cached_property
-    def _typed_list(self) -> Any:
-        from glyphcli.typed_list import list_of
+    def _holder(self) -> Any:
+        with _compiling:
+            from glyphcli.holder import holding
 
-        return list_of(self._tables)
+        return holding(self.tables)
 
 
 def may_interpret() -> bool:

@@ -6,14 +6,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SECONDS_BETWEEN_LOOKS = 0.001
+# A thread that predicts without a pause would else take its lock again before a waiting fork could.
+_SECONDS_FOR_A_FORK = 0.001
+_NAME = "glyph-worker"
 _state = threading.local()
 
 
@@ -52,16 +55,26 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], most: int | None 
 
 @contextmanager
 def kept_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
-    """Every `thread_map` inside shares these workers, the caller among them. None outlives the block."""
+    """Every `thread_map` inside shares these workers, the caller among them.
+
+    None outlives the block, unless that is interrupted.
+    """
     if pool := getattr(_state, "pool", None):
         yield pool
         return
-    _state.pool = pool = ThreadPoolExecutor(max(workers - 1, 1), initializer=lambda: setattr(_state, "pool", pool))
+    _state.pool = pool = ThreadPoolExecutor(
+        max(workers - 1, 1), _NAME, initializer=lambda: setattr(_state, "pool", pool)
+    )
     try:
         yield pool
     finally:
         _state.pool = None
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt | SystemExit), cancel_futures=True)
+
+
+def has_stragglers() -> bool:
+    """Whether workers are still finishing what was interrupted."""
+    return any(thread.name.startswith(_NAME) for thread in threading.enumerate())
 
 
 @contextmanager
@@ -74,38 +87,38 @@ def meanwhile(job: Callable[[], R]) -> Iterator[Callable[[], R]]:
         yield pool.submit(job).result
 
 
-class _ForkGate(ContextDecorator):
+class _ForkGate:
     """A fork waits for the other threads inside: its child would find their locks, ours or a library's, held for ever.
 
     Enter it before taking any lock, and not from `thread_map`'s workers, which their caller covers.
     """
 
     def __init__(self) -> None:
-        self._reset()
-        # How often each thread has entered.
-        self._depths: dict[int, int] = {}
-        _at_fork(before=self._close, after_in_parent=lambda: self._door.release(), after_in_child=self._reset)
+        self._door, self._own = threading.Lock(), threading.local()
+        self._stays: WeakSet[Any] = WeakSet()
+        self._taken: list[Any] = []
+        _at_fork(before=self._close, after_in_parent=self._open, after_in_child=self._open)
 
-    def __enter__(self) -> None:
-        if (thread := threading.get_ident()) in self._depths:
-            self._depths[thread] += 1
-            return
-        with self._door:
-            self._depths[thread] = 1
-
-    def __exit__(self, *_: object) -> None:
-        if (depth := self._depths[thread := threading.get_ident()]) > 1:
-            self._depths[thread] = depth - 1
-        else:
-            del self._depths[thread]
+    def stay(self) -> AbstractContextManager[Any]:
+        """This thread's own lock, for `with`. No Ctrl-C can come between taking it and being inside."""
+        if not hasattr(self._own, "stay"):
+            with self._door:
+                self._stays.add(stay := threading.RLock())
+                self._own.stay = stay
+        if self._door.locked():
+            time.sleep(_SECONDS_FOR_A_FORK)
+        return self._own.stay
 
     def _close(self) -> None:
         self._door.acquire()
-        while self._depths.copy().keys() - {threading.get_ident()}:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        for stay in list(self._stays):
+            stay.acquire()
+            self._taken.append(stay)
 
-    def _reset(self) -> None:
-        self._door = threading.Lock()
+    def _open(self) -> None:
+        while self._taken:
+            self._taken.pop().release()
+        self._door.release()
 
 
 def _leave_torch_one_thread() -> None:
@@ -117,5 +130,11 @@ def _leave_torch_one_thread() -> None:
 _at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows never forks
 _at_fork(after_in_child=_leave_torch_one_thread)
 # A fork closes the later gate first, so that predictions go on while it waits for a long fit.
-predicting = _ForkGate()
-delaying_forks = _ForkGate()
+predicting = _ForkGate().stay
+_fitting = _ForkGate().stay
+
+
+@contextmanager
+def delaying_forks() -> Iterator[None]:
+    with _fitting():
+        yield

@@ -1,6 +1,7 @@
 """Work shared between threads, and carried on after a fork."""
 
 import multiprocessing
+import subprocess
 import sys
 import threading
 import time
@@ -96,6 +97,30 @@ def test_a_job_meanwhile_counts_towards_the_limit_and_may_map_too(threads, monke
         assert len(threads_used() | result()) == threads
     with pytest.raises(ZeroDivisionError), meanwhile(lambda: 1 / 0) as result:
         result()
+
+
+def test_ctrl_c_does_not_wait_for_the_speller():
+    script = """
+import os, signal, sys, time
+from glyphcli.cli import main
+from glyphcli.models.hybrid import texts
+texts.fit_speller = lambda *_: (os.kill(os.getpid(), signal.SIGINT), time.sleep(600))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+    command = [sys.executable, "-c", script, "train", TOPICS, "--threads", "2", "-o", "model.npz"]
+    result = subprocess.run(command, capture_output=True, timeout=300, check=False)
+    assert result.returncode == 130 and b"Traceback" not in result.stderr and not list(Path().iterdir())
+
+
+def test_a_cold_process_reads_and_predicts_in_two_threads_at_once(trained):
+    script = """
+import sys, glyphcli
+from concurrent.futures import ThreadPoolExecutor
+model, texts = glyphcli.load(sys.argv[1]), ["明日は雨の予報です"] * 500
+print([len(each) for each in ThreadPoolExecutor(2).map(lambda call: call(texts), [model.read, model.predict])])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, trained("fast")], text=True) == "[500, 500]\n"
 
 
 def test_the_model_does_not_depend_on_the_threads(monkeypatch):

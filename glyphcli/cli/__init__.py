@@ -18,6 +18,7 @@ from glyphcli import __version__, console
 from glyphcli.cli import data, evaluate, inspect, predict, prepare, train
 from glyphcli.cli.command import Quiet, Threads, apply_common, register
 from glyphcli.errors import GlyphError
+from glyphcli.threads import has_stragglers
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _group = partial(typer.Typer, rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -74,6 +75,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="glyph")
+    except SystemExit as stop:
+        # Python would wait for them, and compiling a kernel can take many seconds. All has been tidied by now.
+        if isinstance(stop.code, int) and stop.code > 128 and has_stragglers():
+            os._exit(stop.code)
+        raise
     except GlyphError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:

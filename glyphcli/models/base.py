@@ -71,7 +71,7 @@ class Model(ABC):
 
     def _in_chunks(self, score_chunk: Callable[[list[str]], np.ndarray], texts: list[str]) -> np.ndarray:
         if 0 < (work := work_of(texts)) <= self._unsplit_work and not may_interpret():
-            with predicting:
+            with predicting():
                 return score_chunk(texts).astype(np.float32, copy=False)
         scores = np.empty((len(texts), len(self.classes_)), np.float32)
         self._fill(scores, score_chunk, texts, work)
@@ -90,7 +90,7 @@ class Model(ABC):
 
         scoring = len(texts) * len(self.classes_) / _CLASSES_A_CHARACTER
         interpreted = is_small_job((work + scoring) / self._interpretable_characters)
-        with predicting, interpreting() if interpreted else nullcontext():
+        with predicting(), interpreting() if interpreted else nullcontext():
             thread_map(fill, range(len(chunks)), most=1 if interpreted else threads)
 
     def decide(self, texts: Iterable[str], options: DecisionOptions | None = None) -> list[Decision]:

@@ -61,7 +61,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.seed = seed
 
-    @delaying_forks
+    @delaying_forks()
     def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None, unlabelled: Iterable[str] | None = None) -> Self:
         """A row of weight 0 is left out. Otherwise only the weights' ratios matter. `unlabelled` are more texts."""
         texts, answers = as_texts(X), answers_in(y)

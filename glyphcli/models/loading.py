@@ -10,7 +10,7 @@ from glyphcli.models.base import Model
 from glyphcli.threads import delaying_forks
 
 
-@delaying_forks
+@delaying_forks()
 def load(path: str | Path) -> Model:
     """The model saved at `path`. No code from the file is ever run."""
     if TABLE_NAME.search(str(path)) and Path(path).is_file() and not read_header(Path(path)):

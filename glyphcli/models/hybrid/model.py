@@ -14,7 +14,7 @@ from glyphcli.models.hybrid.member import Batch, Member
 from glyphcli.models.hybrid.nearest.member import NearestMember
 from glyphcli.models.hybrid.network.member import NetworkMember
 from glyphcli.models.hybrid.ngrams.member import NgramMember
-from glyphcli.models.hybrid.one_call import Parts, probabilities
+from glyphcli.models.hybrid.one_call import Parts, scored_at_once
 from glyphcli.models.hybrid.teaching.guessed import Guessed, recall
 from glyphcli.spelling.edits import Edit
 from glyphcli.spelling.speller import Speller
@@ -44,7 +44,9 @@ class HybridModel(Model):
         self._calibration = Calibration.stored(artifact.part("calibration"), self.tree.multi_label)
         self.reads = self._panel.speller is not None
         self._threaded = not self._panel.has_encoder  # torch has threads of its own
-        self._held = self._hold(np.zeros(0, np.int32)) if self.reads and len(self._panel.members) == 1 else None
+        self._held: Held[Parts] | None = None
+        if speller and len(self._panel.members) == 1:
+            self._hold(np.zeros(0, np.int32))
 
     def evidence(self, texts: list[str]) -> np.ndarray:
         return self._in_chunks(lambda chunk: self._panel(self._typed(chunk), as_variants=True).scores, texts)
@@ -53,20 +55,24 @@ class HybridModel(Model):
         if self._held is None:
             return self._calibration(self._panel(self._typed(texts)))
         typed = code_points(texts)
-        scores = probabilities(typed.values, typed.offsets, self.settings["normalize"] == "none", self._held.argument())
+        scores = scored_at_once(
+            typed.values, typed.offsets, self.settings["normalize"] == "none", self._held.argument()
+        )
         if not len(scores):
             typed = self._typed(texts)
-            self._held = held = self._hold(typed.values)
-            scores = probabilities(typed.values, typed.offsets, True, held.argument())
+            scores = scored_at_once(typed.values, typed.offsets, True, self._hold(typed.values).argument())
         return scores
 
-    def _hold(self, points: np.ndarray) -> Held:
-        """What `probabilities` needs for these characters and for all earlier ones."""
+    def _hold(self, points: np.ndarray) -> Held[Parts]:
+        """What `scored_at_once` needs for these characters and for all earlier ones."""
         panel, normal = self._panel, normal_forms(self.settings["normalize"], lower=True)
         ngrams = panel.members[0]
         assert panel.speller is not None and isinstance(ngrams, NgramMember)
-        tables = panel.speller.tables_for(points, brisk=True)
-        return Held(Parts(normal, panel.speller.forms, tables, ngrams, panel.guessed, panel.blend, self._calibration))
+        tables, held = panel.speller.tables_for(points, brisk=True), self._held
+        if held is None or held.tables.speller.met is not tables.met:
+            parts = Parts(normal, panel.speller.forms, tables, ngrams, panel.guessed, panel.blend, self._calibration)
+            self._held = held = Held(parts)
+        return held
 
     def _edits(self, texts: list[str]) -> list[list[Edit]]:
         assert self._panel.speller is not None

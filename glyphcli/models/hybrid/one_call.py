@@ -32,9 +32,9 @@ class Parts(NamedTuple):
 
 
 @kernel
-def probabilities(points: np.ndarray, offsets: np.ndarray, is_normal: bool, held: Any) -> np.ndarray:
+def scored_at_once(points: np.ndarray, offsets: np.ndarray, is_normal: bool, held: Any) -> np.ndarray:
     """No rows at all if a text needs Python: to be normalised, or for the rivals of a new character."""
-    parts, nothing = held[0], np.empty((0, 0), np.float32)
+    parts, nothing = held.tables, np.empty((0, 0), np.float32)
     if not is_normal:
         points, offsets, left = by_table(points, offsets, parts.normal_forms)
         if left.any():

@@ -26,7 +26,7 @@ def pick_device(name: str) -> torch.device:
 def seeded(seed: int, device: str) -> Iterator[None]:
     """Seed torch without disturbing the caller's generators, or waking a GPU that is not used."""
     gpus = [torch.cuda.current_device()] if pick_device(device).type == "cuda" else []
-    with delaying_forks, _generator_turn, torch.random.fork_rng(devices=gpus):
+    with delaying_forks(), _generator_turn, torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
         if gpus:
             torch.cuda.manual_seed(seed)
