@@ -43,9 +43,9 @@ def batch_rates(texts: list[str], rivals: Mapping[str, peers.Predict]) -> list[s
 
 
 def prediction_rates(bench: Bench, corpus: str) -> list[str]:
-    path = (
-        bench.work / f"{corpus}.npz" if corpus in TRAINED else bench.train("train", f"{corpus}/train", "other.npz")[0]
-    )
+    path = bench.work / f"{corpus}.npz"
+    if corpus not in TRAINED:
+        bench.train("train", f"{corpus}/train", path.name)
     rivals = {"glyph": glyphcli.load(path).predict, "fastText": peers.train_fasttext(bench.file(f"{corpus}/train"))}
     texts, disguised = peers.read(bench.file(f"{corpus}/test"))[0], bench.file(f"{corpus}/test-disguised")
     clean = batch_rates(texts, rivals)
@@ -122,6 +122,6 @@ def run(bench: Bench) -> None:
     show(
         "Time against clean text: one filler / mixed fillers / unknown characters",
         ["corpus", "predict", "read"],
-        [worst_cases(bench, corpus) for corpus in ("news", "tnews", "intents")],
+        [worst_cases(bench, corpus) for corpus in ("news", "tnews", "intents", "authors")],
     )
     show("From a cold process", ["command", "seconds"], cold_starts(bench))

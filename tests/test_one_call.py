@@ -2,7 +2,9 @@
 
 import gc
 import tracemalloc
+import unicodedata
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -85,3 +87,21 @@ def test_ever_new_characters_take_little_memory_and_change_no_answer(trained):
     np.testing.assert_array_equal(model.predict_proba(TEXTS), before)
     fresh = glyphcli.load(trained("fast"))
     np.testing.assert_allclose(model.predict_proba(ideographs[:400]), fresh.predict_proba(ideographs[:400]), atol=1e-6)
+
+
+@pytest.mark.parametrize("corpus", [CORPUS, TOPICS])
+def test_a_text_of_invisible_characters_is_blank(corpus):
+    model = glyphcli.load(train("fast", corpus, "model.npz"))
+    texts = ["\u200b", " \ufe0f\u3164\ufeff\u3000", "\U000e0100", "\u200b雨"]
+    assert list(map(bool, model.predict(texts))) == list(map(bool, model.decide(texts))) == [False, False, False, True]
+
+
+@pytest.mark.parametrize("marks", ["\u0f73", "\u0301\u0316", "ﾞ\u0301"])
+def test_a_long_run_of_marks_is_normalised_in_short_pieces(marks, trained):
+    """Whole, it would take quadratic time."""
+    model, text = glyphcli.load(trained("fast")), "a" + marks * 20_000
+    with mock.patch("unicodedata.normalize", side_effect=unicodedata.normalize) as normalize:
+        assert model.predict([text]) != [""]
+    assert max(len(call.args[1]) for call in normalize.call_args_list) < 100
+    (read,) = model.read([text[:300] + "明日は雨の予報です。" * 7 + "サ一バ一の工ラ一が出た"])
+    assert read.endswith("サーバーのエラーが出た")

@@ -10,6 +10,7 @@ from glyphcli.console import note
 from glyphcli.errors import require, suggest
 from glyphcli.models.base import Model
 from glyphcli.spelling.edits import Edit
+from glyphcli.text.scripts import first_shown
 
 # Longer texts are weighed a passage at a time, so that the work grows only with the length.
 _PASSAGE, _LONGEST = 200, 20_000
@@ -56,7 +57,7 @@ class Explanation:
 
 
 def explain(model: Model, text: str, label: str | None = None) -> Explanation:
-    require(text.strip(), "The text is blank, so it gets no label. Give some text.")
+    require(first_shown(text), "The text is blank, so it gets no label. Give some text.")
     scores = model.predict_proba([text])
     decision = model.decide_from([text], scores)[0]
     label = label or (decision[0][0] if decision else model.tree.classes[scores.argmax()])

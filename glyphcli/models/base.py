@@ -24,6 +24,7 @@ from glyphcli.models.track_record import TrackRecord, confidences
 from glyphcli.settings import DecisionOptions
 from glyphcli.spelling.edits import Edit, with_edits
 from glyphcli.text.batches import ROW_CHARACTERS, in_batches, work_of
+from glyphcli.text.scripts import first_shown
 from glyphcli.threads import predicting, thread_count, thread_map
 
 # Texts are scored in chunks of about this many characters, and at most so many rows × classes, which bounds memory.
@@ -126,7 +127,7 @@ class Model(ABC):
 
     def are_sure(self, texts: list[str], scores: np.ndarray, options: DecisionOptions) -> np.ndarray:
         """Whether each text is not blank, and is sure enough for any precision that is asked."""
-        is_sure = np.fromiter(map(bool, map(str.strip, texts)), bool, len(texts))
+        is_sure = np.fromiter(map(bool, map(first_shown, texts)), bool, len(texts))
         if options.precision:
             is_sure &= self.confidences(scores) >= self._bars(options)[scores.argmax(axis=1)]
         return is_sure
@@ -154,7 +155,7 @@ class Model(ABC):
             labels = [[label for label, _ in decision] for decision in decisions]
             return labels if self.tree.multi_label else list(map("".join, labels))
         best = self.classes_[self._in_chunks(self._score, texts).argmax(axis=1)].tolist()
-        return [label if text.strip() else "" for text, label in zip(texts, best, strict=True)]
+        return [label if first_shown(text) else "" for text, label in zip(texts, best, strict=True)]
 
     def read(self, texts: Iterable[str]) -> list[str]:
         """Each text as it was probably meant, in the training text's spelling. All else stays as it was typed."""

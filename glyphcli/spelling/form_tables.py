@@ -9,14 +9,8 @@ import numpy as np
 
 from glyphcli.artifacts import Arrays
 from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
-from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, RARE_IDEOGRAPHS, TO_KATAKANA
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, INVISIBLE, RARE_IDEOGRAPHS, TO_KATAKANA
 
-# Unicode's Default_Ignorable_Code_Point, as first and last, without the unassigned end of plane 14.
-_INVISIBLE = (
-    *((0xAD, 0xAD), (0x34F, 0x34F), (0x61C, 0x61C), (0x115F, 0x1160), (0x17B4, 0x17B5), (0x180B, 0x180F)),
-    *((0x200B, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0x3164, 0x3164), (0xFE00, 0xFE0F), (0xFEFF, 0xFEFF)),
-    *((0xFFA0, 0xFFA0), (0xFFF0, 0xFFF8), (0x1BCA0, 0x1BCA3), (0x1D173, 0x1D17A), (0xE0000, 0xE01EF)),
-)
 # Japanese, Taiwanese and Hong Kong forms become the traditional ones, and those the simplified.
 _CONVERSIONS = ("jp2t", "tw2t", "hk2t", "t2s")
 SMALL = dict(zip("ぁぃぅぇぉっゃゅょゎゕゖ", "あいうえおつやゆよわかけ", strict=True))
@@ -41,7 +35,7 @@ def form_tables() -> Arrays:
     return pair_arrays(rules) | {
         "points": _points(points),
         "folded": _points(folded[point] for point in points),
-        "invisible": np.concatenate([np.arange(first, last + 1, dtype=np.int32) for first, last in _INVISIBLE]),
+        "invisible": np.concatenate([np.arange(first, last + 1, dtype=np.int32) for first, last in INVISIBLE]),
     }
 
 

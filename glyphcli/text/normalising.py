@@ -6,10 +6,11 @@ character that may join its neighbour (a combining mark, a Hangul jamo) takes th
 """
 
 import functools
+import re
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from glyphcli.text.ragged import Ragged, distinct
 CODE_POINTS = 0x110000
 # Table entries. A positive one is the replacement plus 1; one below _JOINS points at an expansion.
 _UNMET, _JOINS = 0, -1
+# As in Unicode's stream-safe text. No language has more marks on one letter.
+_LONGEST_RUN = 30
 
 
 class NormalForms(NamedTuple):
@@ -33,9 +36,17 @@ def normalise(text: str, form: str, *, lower: bool = False) -> str:
     """`form` is `nfkc` or `none`; only `nfkc` lower-cases."""
     if form == "none":
         return text
-    text = unicodedata.normalize("NFKC", text)
+    text = "".join(unicodedata.normalize("NFKC", piece) for piece in _with_short_runs(text))
     # Without the final sigma, lower-casing depends on no neighbour.
     return text.lower().replace("ς", "σ") if lower else text
+
+
+def _with_short_runs(text: str) -> list[str]:
+    """Cut inside any long run of marks, which `unicodedata` would sort in quadratic time."""
+    if b"\1\1" not in bytes(map(joins_previous, text[:: _LONGEST_RUN // 2])):
+        return [text]
+    runs = re.finditer(rb"\x01{%d}(?=\x01)" % _LONGEST_RUN, bytes(map(joins_previous, text)))
+    return [text[start:end] for start, end in pairwise([0, *(run.end() for run in runs), len(text)])]
 
 
 def code_points(texts: Sequence[str], form: str = "none", *, lower: bool = False) -> Ragged:
@@ -92,6 +103,7 @@ class _Normaliser:
                     self._used += len(normal) + 1
 
 
+@functools.lru_cache(1 << 14)
 def joins_previous(character: str) -> bool:
     """Whether NFKC may merge or reorder `character` with the one before it."""
     first = unicodedata.normalize("NFKD", character)[0]

@@ -11,6 +11,7 @@ from glyphcli.corpus.files.rows import Rows
 from glyphcli.models.decision import abstains
 from glyphcli.models.verdicts import verdicts_of
 from glyphcli.prediction.rows import Job
+from glyphcli.text.scripts import first_shown
 
 # None is a customary name for labels or texts, so a sheet that was handed back is read as it was before.
 NAMES = ("predicted_label", "predicted_score", "runner_up", "needs_review")
@@ -65,7 +66,7 @@ def _answers(job: Job, texts: list[str], scores: np.ndarray) -> Iterator[Answer]
     runners_up = model.classes_[others.argmax(axis=1)]
     runners_up[others.max(axis=1) < 0] = None
     for row, (text, suggestion) in enumerate(zip(texts, verdicts.suggestions, strict=True)):
-        if not text.strip():
+        if not first_shown(text):
             yield Answer(needs_review=True)
             continue
         score = sureness[row] if model.tree.multi_label or not suggestion else suggestion[0][1]
