@@ -52,7 +52,7 @@ class Channel(NamedTuple):
 
     # --- The search for `read`, and for classifying, which a few wrong or missed characters do not harm.
     thorough: Effort = Effort(6, 16, 1.0, 1.0, 3.0, 6.0, 128, 6, 7.0)
-    brisk: Effort = Effort(5, 12, -1.0, 2.5, 5.0, 4.0, 4, 4, 5.0)
+    brisk: Effort = Effort(5, 12, -1.0, 2.5, 3.0, 5.0, 4, 6, 7.0)
 
     # --- Rivals: how many of each kind; what a look-alike costs, and one of an unrelated glyph more.
     rivals: tuple[int, ...] = (4, 8, 40, 0, 0, 12, 16)

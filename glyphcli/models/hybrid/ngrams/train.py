@@ -23,10 +23,10 @@ _LIST_TUNING, _LIST_WEIGHT = Tuning(bayes=1.0), 2.5
 # The search sees a sample of at most so many classes and characters × blocks, so its time is bounded.
 _SEARCHED_CLASSES, _SEARCHED_CHARACTERS = 256, 1_000_000
 _FEWEST_SEARCHED_ROWS = 30
-# On more characters × blocks of short texts, the search would take most of the time. On validation rows it then chose
-# the usual tuning for texts of a few words, and about this one for sentences, which have n-grams to spare.
+# On more characters × blocks of short texts, the search would take most of the time. These did best on validation
+# rows, clean and disguised: for texts of a few words, and for sentences, which have n-grams to spare.
 _MOST_SEARCHED_SHORT_TEXT, _SENTENCE_LENGTH = 400_000, 18
-_SENTENCE_COST, _SENTENCE_RARITY, _SENTENCE_BAYES = 0.5, 0.45, 0.5
+_PHRASE_TUNING, _SENTENCE_TUNING = Tuning(prior=0.5, bayes=0.3), Tuning(cost=0.5, rarity=0.45, bayes=0.5)
 # Where one class has more than this share of the rows, the search would tune the others away.
 _LOPSIDED = 0.9
 
@@ -61,9 +61,9 @@ def _tuning(task: Task, texts: Ragged, problem: Problem, *, fast: bool) -> Tunin
     usual, characters = problem.usual_tuning, len(texts.values)
     if not problem.shape.short_texts or characters * len(problem.blocks) <= _MOST_SEARCHED_SHORT_TEXT:
         return usual if fast else _searched(task, texts, problem.shape)
-    if characters < _SENTENCE_LENGTH * len(texts) or not usual.bayes:
+    if not usual.bayes:  # several labels a row, or many classes
         return usual
-    return replace(usual, cost=_SENTENCE_COST, rarity=_SENTENCE_RARITY, bayes=_SENTENCE_BAYES)
+    return _PHRASE_TUNING if characters < _SENTENCE_LENGTH * len(texts) else _SENTENCE_TUNING
 
 
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
