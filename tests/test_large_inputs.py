@@ -1,5 +1,7 @@
 """What keeps memory bounded on large inputs, checked on small ones."""
 
+import os
+import sys
 from itertools import chain
 from unittest import mock
 
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 
 import glyphcli
 from glyphcli.artifacts import load_artifact, unpack_strings
-from glyphcli.corpus.files.loading import stream_texts
+from glyphcli.corpus.files.loading import read_lines, stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.baselines import features, linear
 from glyphcli.models.baselines.character_counts import CharacterCounter
@@ -90,3 +92,16 @@ def test_parquet_is_not_read_ahead(group_rows):
     pq.write_table(pa.table({"text": texts}), "texts.parquet", row_group_size=group_rows)
     before = pa.total_allocated_bytes()
     assert max(pa.total_allocated_bytes() - before for _ in stream_texts("texts.parquet", ReadOptions())) < 8_000_000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can widen a pipe")
+def test_a_pipe_gives_batches_of_more_than_its_usual_size():
+    out, into = os.pipe()
+    os.write(into, b"first\n")
+    batches = read_lines(f"/dev/fd/{out}")
+    assert next(batches) == ["first"]
+    os.set_blocking(into, False)
+    os.write(into, b"a line\n" * 50_000)
+    os.close(into)
+    assert len(next(batches)) == 50_000
+    os.close(out)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from glyphcli.compiled import inner_kernel, kernel
-from glyphcli.simd import prefetch
+from glyphcli.simd import prefetch, zero_rows
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import Ragged
 
@@ -120,12 +120,12 @@ def child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) -> int:
     key = np.int64(parent) << _BITS | np.int64(point)
     place = _home(key, shift)
     while True:
-        node, is_full = 0, True
+        node = 0
         for nth in range(_PROBED):
             slot = slots[np.uint32(place + nth)]
             node |= (slot & _MASK) * (slot >> _BITS == key)
-            is_full &= slot != 0
-        if not (is_full & (node == 0)):
+        # The slots fill in order, so the key can be further on only if the last of them is taken, which is rare.
+        if slot * (node == 0) == 0:
             return node
         place += _PROBED
 
@@ -138,8 +138,8 @@ def fetch_child(slots: np.ndarray, shift: np.uint64, parent: int, point: int) ->
 
 @inner_kernel
 def _home(key: Any, shift: np.uint64) -> Any:
-    """Of a key, or of an array of them."""
-    return np.int64((np.uint64(key) * _MULTIPLIER) >> shift)
+    """Of a key, or of an array of them. The slots that are read together then share a cache line."""
+    return np.int64((np.uint64(key) * _MULTIPLIER) >> shift) & -_PROBED
 
 
 @kernel
@@ -226,6 +226,6 @@ def _hash_table(keys: np.ndarray, first_node: int) -> tuple[np.ndarray, np.uint6
     ordered.sort()
     places = np.maximum.accumulate((ordered >> _BITS) - ranks) + ranks
     ordered &= _MASK
-    slots = np.zeros(max(1 << bits, places.max(initial=0)) + _PROBED + 1, np.int64)
+    slots = zero_rows(1, max(1 << bits, places.max(initial=0) + 1) + _PROBED, np.int64)[0]
     slots[places] = keys[ordered] << _BITS | ordered + first_node
     return slots, shift

@@ -9,12 +9,12 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from glyphcli.errors import GlyphError, UnclearEncodingError, require
 
@@ -38,6 +38,8 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator["Source"]:
         with ExitStack() as stack:
             file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
             is_pipe = str(path) == "-" or not file.seekable()
+            if is_pipe:
+                _widen(file)
             file = file if hasattr(file, "peek") else io.BufferedReader(file)
             if file.peek(2).startswith(b"\x1f\x8b"):
                 file = stack.enter_context(gzip.open(file))
@@ -48,6 +50,14 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator["Source"]:
         raise GlyphError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from error
     except RecursionError:
         raise GlyphError(f"{name} has values nested too deeply. Keep only labels and texts in it.") from None
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Where the system allows it. The usual 64 KB make batches too small to share between cores."""
+    with suppress(ImportError, OSError, ValueError):
+        from fcntl import F_SETPIPE_SZ, fcntl
+
+        fcntl(pipe, F_SETPIPE_SZ, CHUNK_BYTES)
 
 
 def detect(sample: bytes) -> tuple[str | None, str | None]:

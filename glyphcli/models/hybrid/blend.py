@@ -20,6 +20,9 @@ from glyphcli.models.hybrid.score_rows import best_of, scale_by, total_of
 # `ask(member, rows)` is that member's logits for those rows.
 Ask = Callable[[int, np.ndarray], np.ndarray]
 
+# A higher logit would overflow single precision.
+_SUREST = np.float32(80)
+
 
 class Blend(NamedTuple):
     multi_label: bool
@@ -104,6 +107,7 @@ def terms(logit: Any, best: Any, knots: np.ndarray, lead_cap: float) -> tuple[An
 def _as_probabilities(logits: np.ndarray, multi_label: bool) -> None:
     best = logits[best_of(logits)]
     for label in range(len(logits)):
-        logits[label] = 0.5 + 0.5 * math.tanh(logits[label] / 2) if multi_label else math.exp(logits[label] - best)
+        odds = math.exp(min(logits[label], _SUREST) if multi_label else logits[label] - best)
+        logits[label] = odds / (odds + 1) if multi_label else odds
     if not multi_label:
         scale_by(logits, 1 / total_of(logits))
