@@ -69,6 +69,7 @@ def _ngrams_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Conte
     numbers = {"reach": 0, "window": meta.pop("window"), "unit": meta.pop("weight_unit")}
     numbers |= {"typed_share_of_margins": 0.25, "typed_share_of_familiarity": 0.0}
     own = {name: arrays[name] for name in ("key_steps", "weights")}
+    own["bias"] = np.zeros(arrays["weights"].shape[1], np.float32)  # it stays in the weights of node 0
     own["idf"] = np.concatenate([np.zeros(1, np.float16), arrays["idf"][1:]])
     return numbers, own | {"unknown_idf": np.full(4, arrays["idf"][0], np.float32)}
 

@@ -173,7 +173,7 @@ def test_packed_weights_give_the_product_of_the_matrices(classes, most_dense, in
     monkeypatch.setattr(weights, "_MOST_DENSE", most_dense)
     generator = np.random.default_rng(classes)
     (dense, features), whole = random_features(generator), generator.normal(0, 4, (30, classes)).astype(np.float32)
-    whole[generator.random(whole.shape) < 0.5] = 0
+    whole[generator.random(whole.shape) < 0.5] = whole[0] = 0
     packer, blocks = weights.Packer(np.ones(30), classes), [slice(at, at + 16) for at in range(0, classes, 16)]
     arrays = packer.join(blocks, [packer.shrink(own := whole[:, block], own.shape[1]) for block in blocks])
     assert arrays["weights"].ndim == (2 if most_dense else 1)
@@ -182,14 +182,14 @@ def test_packed_weights_give_the_product_of_the_matrices(classes, most_dense, in
         fill_all_margins(features, stored, margins)
     rounded = np.rint(whole / weights.UNIT)
     assert abs(rounded).max() > 127, "some weights must need two bytes"
-    np.testing.assert_allclose(margins[:, :classes], dense @ rounded + rounded[0], atol=1e-3)
+    np.testing.assert_allclose(margins[:, :classes], dense @ rounded, atol=1e-3)
 
 
 def test_too_many_weights_lose_those_that_move_margins_least(monkeypatch):
     monkeypatch.setattr(weights, "_MOST_DENSE", 0)
     monkeypatch.setattr(weights, "_MOST_SPARSE", 3)
     block, frequencies = np.array([[0.02], [1.0], [0.2], [-0.5], [0.6]], np.float32), np.array([0, 1, 100, 1, 1])
-    assert weights.Packer(frequencies, 1).shrink(block, 1)[0].tolist() == [0, 1, 2]
+    assert weights.Packer(frequencies, 1).shrink(block, 1)[0].tolist() == [1, 2, 4]
 
 
 def test_ngrams_tied_at_the_limit_are_not_all_dropped(monkeypatch):

@@ -73,6 +73,11 @@ def test_every_kind_of_model_scores_as_its_parts_do(kind):
     np.testing.assert_allclose(model.predict_proba(texts), part_by_part(model.artifact)(texts), atol=1e-5)
 
 
+def test_unknown_text_is_not_tied_between_classes(trained):
+    scores = glyphcli.load(trained("glyph")).evidence(["ꀀꀁꀂ"])[0]
+    assert len(set(scores)) == len(scores)
+
+
 def test_ever_new_characters_take_little_memory_and_change_no_answer(trained):
     model, ideographs = glyphcli.load(trained("fast")), [chr(point) for point in range(0x4E00, 0x9FA0)]
     before = model.predict_proba(TEXTS)

@@ -46,7 +46,7 @@ def scored_at_once(points: np.ndarray, offsets: np.ndarray, is_normal: bool, hel
     typed, meant, respelled = both_readings(points, offsets, edits, parts.forms)
     logits, familiarity = ngram_opinion(typed, meant, respelled, parts.ngrams)
     recall(meant, parts.guessed, logits, familiarity)
-    scores = blended(logits.reshape((1, len(logits), parts.ngrams.classes)), parts.blend)
+    scores = blended(logits.reshape((1, len(logits), logits.shape[1])), parts.blend)
     correct(scores, parts.calibration)
     doubt(scores, familiarity, scores.shape[1], parts.calibration)
     return scores

@@ -17,7 +17,7 @@ from glyphcli.text.tf_idf import Found, TfIdf, count_ngrams, find_ngrams, room_f
 class NgramMember(NamedTuple):
     tf_idf: TfIdf
     weights: Weights
-    classes: int
+    bias: np.ndarray
     window: int
     unit: float
     # A respelled text counts partly as it was typed, in case the speller was wrong.
@@ -26,11 +26,12 @@ class NgramMember(NamedTuple):
 
     @classmethod
     def stored(cls, model: Artifact) -> "NgramMember":
-        part, classes = model.part("ngrams"), len(model.meta["labels"]["classes"])
+        part = model.part("ngrams")
         numbers, arrays = part.numbers, part.arrays
         idf, unknown_idf = arrays["idf"].astype(np.float32), arrays["unknown_idf"].astype(np.float32)
         tf_idf = TfIdf.of(NgramTrie.unpack(arrays["key_steps"]), numbers["reach"], idf, unknown_idf)
-        return cls(tf_idf, Weights.stored(arrays, classes), classes, *(numbers[name] for name in cls._fields[3:]))
+        bias = arrays["bias"]
+        return cls(tf_idf, Weights.stored(arrays, len(bias)), bias, *(numbers[name] for name in cls._fields[3:]))
 
     def opinion(self, batch: Batch) -> Opinion:
         typed, meant = ((each.values, each.offsets) for each in (batch.typed, batch.meant))
@@ -52,7 +53,9 @@ def ngram_opinion(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The margins, and the familiarity."""
     rows = len(respelled)
-    opinion = np.zeros((rows, member.classes), np.float32), np.zeros((rows, MEASURES), np.float32)
+    opinion = np.zeros((rows, len(member.bias)), np.float32), np.zeros((rows, MEASURES), np.float32)
+    for row in range(rows):
+        _add_scaled(member.bias, np.float32(1), opinion[0][row])
     _add_reading(meant, respelled, np.bool_(False), member, opinion)
     if respelled.any():
         _add_reading(typed, respelled, np.bool_(True), member, opinion)

@@ -30,7 +30,7 @@ def solved(
 ) -> tuple[Part, OutOfFold]:
     """The member as the `whole` gives it, and what the blend needs of it."""
     classes, all_folds = problem.examples.targets.shape[1], [*folds, whole]
-    packer = weights.Packer(problem.frequencies, classes)
+    packer, bias = weights.Packer(problem.frequencies, classes), np.zeros(classes, np.float32)
     rows, margins = _empty_margins(problem, folds)
     windows, owners = unlabelled.windows(_SCORING_WINDOWS * problem.shape.window)
     unknown = problem.tf_idf.features(windows)
@@ -40,12 +40,15 @@ def solved(
         found, width = fold.weights(block, tuning), _width(block)
         guesses[fold][:, block] = row_means(svm.margins(unknown, found), owners)[:, :width]
         margins[np.searchsorted(rows, fold.scored_rows), block] = fold.margins(found)[:, :width]
-        return packer.shrink(found, width) if fold is whole else ()
+        if fold is not whole:
+            return ()
+        bias[block], found[0] = found[0, :width], 0  # rounded, it would leave unknown text tied between classes
+        return packer.shrink(found, width)
 
     # Side by side, since a corpus of few classes has only one block to solve.
     packed = packer.join(problem.blocks, _for_each(solve, [whole, *folds], problem)[: len(problem.blocks)])
     out_of_fold = OutOfFold(rows, Opinion(margins, familiarity_of(rows, folds)), usual_weight, list(guesses.values()))
-    return _part(problem, tuning, packed), out_of_fold
+    return _part(problem, tuning, packed | {"bias": bias}), out_of_fold
 
 
 def margins_out_of_fold(problem: Problem, folds: list[Fold], tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """A model's weights, n-grams × classes: whole where they fit, else only those that matter.
 
-Either way they are int16, which halves the memory traffic. Node 0 is no n-gram, so its weights serve as the bias.
+Either way they are int16, which halves the memory traffic.
 """
 
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ class Packer:
         nodes, columns = np.nonzero(np.abs(block[:, :classes]) > UNIT / 2)
         excess = len(nodes) - _MOST_SPARSE * classes // self.classes
         if excess > 0:
-            effects = np.where(nodes, block[nodes, columns] ** 2 * self.frequencies[nodes], np.inf)
+            effects = block[nodes, columns] ** 2 * self.frequencies[nodes]
             kept = effects > np.partition(effects, excess - 1)[excess - 1]
             nodes, columns = nodes[kept], columns[kept]
         return nodes.astype(np.int32), columns.astype(np.int16), _rounded(block[nodes, columns, None], 1)[:, 0]
@@ -111,7 +111,6 @@ def fill_margins(nodes: np.ndarray, values: np.ndarray, weights: Weights, out: n
         return
     for label in range(len(out)):
         out[label] = 0
-    _add_sparse(0, np.float32(1), weights, out)
     for nth in range(len(nodes)):
         _add_sparse(nodes[nth], values[nth], weights, out)
 
