@@ -60,6 +60,14 @@ def test_neighbours_merge_nfkc_duplicates():
     assert "no code for" in refused("inspect", "neighbours", "\ue000")
 
 
+def test_neighbours_are_in_daily_use_unless_all_are_asked_for():
+    daily, every = (
+        glyph("inspect", "neighbours", "エ", *option).out.splitlines()[3].split()[1::2] for option in ([], ["--all"])
+    )
+    assert "工" in daily and "工" not in every
+    assert len(glyph("inspect", "neighbours", "ⵉ").out.splitlines()[3].split()) == 21
+
+
 @pytest.mark.parametrize("source", ["autoencoder", "clcnn", "network"])
 def test_neighbours_are_the_nearest_in_the_named_sources_own_vectors(source, trained, autoencoder):
     if source == "autoencoder":
@@ -71,7 +79,7 @@ def test_neighbours_are_the_nearest_in_the_named_sources_own_vectors(source, tra
     distances = np.abs(vectors - vectors[points == ord("語")]).sum(axis=1)
     by_distance = (chr(points[row]) for row in np.argsort(distances, kind="stable"))
     expected = [each for each in by_distance if each != "語" and unicodedata.normalize("NFKC", each) == each][:3]
-    line = glyph("inspect", "neighbours", "語", "--cae", path, "--top", 3).out.splitlines()[3].split()
+    line = glyph("inspect", "neighbours", "語", "--cae", path, "--top", 3, "--all").out.splitlines()[3].split()
     assert line[0] == "語" and line[1::2] == expected
     assert float(line[2]) == pytest.approx(distances[points == ord(expected[0])][0], abs=0.06)
 

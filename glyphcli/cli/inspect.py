@@ -22,6 +22,7 @@ def neighbours(
         typer.Option("--cae", "--model", help="An autoencoder or a model, instead of the built-in codes."),
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="Neighbours of each.")] = 10,
+    rare: Annotated[bool, typer.Option("--all", help="List rare characters too.")] = False,
     output: Output = None,
 ) -> None:
     """List the characters that look most like these.
@@ -32,7 +33,7 @@ def neighbours(
 
     require(characters, "Give at least one character.")
     check_output(output, [cae])
-    emit_tables([neighbour_table(characters, cae, top)], form_of(None, output, "table", "markdown"), output)
+    emit_tables([neighbour_table(characters, cae, top, rare=rare)], form_of(None, output, "table", "markdown"), output)
 
 
 def morph(

@@ -31,6 +31,8 @@ _FIRST_LEVELS = {
 }
 CHARSETS = (*_STANDARDS, "ascii", "all")
 _ASCII = range(0x20, 0x7F)
+_COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
+COMMONEST = (*_ASCII, *KANA_LETTERS, *map(ord, _COMMON_MARKS))
 
 
 def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None = None) -> set[int]:
@@ -69,6 +71,11 @@ def is_chinese(counts: np.ndarray) -> bool:
 def first_levels() -> dict[str, np.ndarray]:
     levels = {name: code_points([_decoded(_STANDARDS[name][0], leads)]).values for name, leads in _FIRST_LEVELS.items()}
     return {name: distinct(level[level >= IDEOGRAPHS.start]) for name, level in levels.items()}
+
+
+def daily_characters() -> np.ndarray:
+    """Ascending: the commonest, and the first level of each standard."""
+    return distinct(np.concatenate([COMMONEST, *first_levels().values()]))
 
 
 def _decoded(codec: str, leads: range) -> str:

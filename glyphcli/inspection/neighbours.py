@@ -7,14 +7,19 @@ import numpy as np
 
 from glyphcli.artifacts import load_artifact
 from glyphcli.errors import require
+from glyphcli.glyphs.charsets import daily_characters
 from glyphcli.glyphs.codes import load_codes
 from glyphcli.nn.characters import character_vectors
 from glyphcli.tables import Table
 from glyphcli.text.ragged import rows_of
 
 
-def neighbour_table(characters: str, source: Path | None, count: int) -> Table:
+def neighbour_table(characters: str, source: Path | None, count: int, *, rare: bool) -> Table:
+    """Only characters in daily use are listed, unless `rare` ones are wanted too."""
     points, vectors = _vectors(source)
+    if not rare:
+        kept = np.isin(points, np.append(daily_characters(), list(map(ord, characters))))
+        points, vectors = points[kept], vectors[kept]
     rows = []
     for character in characters:
         found = nearest(points, vectors, row_of(points, character), count)

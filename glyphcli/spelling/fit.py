@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from glyphcli.artifacts import Arrays, Part, nested
-from glyphcli.glyphs.charsets import first_levels
+from glyphcli.glyphs.charsets import COMMONEST, daily_characters
 from glyphcli.glyphs.parts import built_in_parts
 from glyphcli.spelling import hangul
 from glyphcli.spelling.channel import SOUND, Channel
@@ -20,7 +20,7 @@ from glyphcli.spelling.thresholds import clean_samples, raised
 from glyphcli.spelling.trigrams import ORDER, Trigrams, count_trigrams, smoothed_counts
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import Ragged
-from glyphcli.text.scripts import IDEOGRAPHS, KANA_LETTERS, SYLLABLES, TO_KATAKANA
+from glyphcli.text.scripts import IDEOGRAPHS, SYLLABLES, TO_KATAKANA
 
 # Spaces part words where they are this share of the text.
 _SPACED = 0.05
@@ -28,7 +28,6 @@ _SPACED = 0.05
 _USUAL_SINGLES, _UNSEEN_CHARACTERS = 10, 10_000
 # Without sound-alikes, as in Japanese, a wrong character is likelier to be a look-alike.
 _LONE_LOOKALIKE_COST, _LONE_UNLIKENESS_COST = 0.8, 12.5
-_COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―‘’“”·"
 
 
 def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragged | None = None) -> Speller:
@@ -62,14 +61,8 @@ def fit_speller(texts: Ragged, glyphs: Arrays, form: str, seed: int, more: Ragge
 
 def _tiers() -> Arrays:
     """Any other character is rare."""
-    commonest = [*range(0x20, 0x7F), *KANA_LETTERS, *map(ord, _COMMON_MARKS)]
-    tiers = sorted(
-        (dict.fromkeys(np.concatenate(list(first_levels().values())).tolist(), 1) | dict.fromkeys(commonest, 2)).items()
-    )
-    return {
-        "points": np.array([point for point, _ in tiers], np.int32),
-        "tiers": np.array([tier for _, tier in tiers], np.int8),
-    }
+    points = daily_characters()
+    return {"points": points.astype(np.int32), "tiers": 1 + np.isin(points, COMMONEST).astype(np.int8)}
 
 
 def _pairs(occurrences: np.ndarray, form: str) -> Arrays:
