@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import fasttext
 import numpy as np
 import pytest
 from conftest import CORPUS, glyph, refused, write_rows
@@ -14,6 +15,7 @@ from gensim.models.fasttext import save_facebook_model
 
 import glyphcli.words
 from glyphcli.artifacts import load_artifact
+from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.vectors import WordVectors
 
 WORDS = ["ありがとう", "こんにちは", "天気予報", "new", "東京の株価"]
@@ -82,6 +84,19 @@ def test_fasttext_under_any_name(fasttext_model, name, pack):
     assert_model_holds(values)
 
 
+@pytest.mark.parametrize("shortest, longest", [(1, 3), (5, 5), (0, 0)])
+def test_a_bin_is_read_in_blocks_as_fasttext_itself_reads_it(shortest, longest, monkeypatch):
+    monkeypatch.setattr("glyphcli.words.fasttext_bin._BYTES_AT_ONCE", 200)
+    Path("words.txt").write_text(" ".join(WORDS * 20), "utf-8")
+    settings = {"dim": 8, "bucket": 500, "minn": shortest, "maxn": longest, "thread": 1, "verbose": 0}
+    (model := fasttext.train_unsupervised("words.txt", **settings)).save_model("x.bin")
+    vectors = read_downloaded(Path("x.bin"), ["天気予報", "東京の天気予報"], "nfkc")
+    assert set(vectors.words) == {*WORDS, *["東京の天気予報"] * bool(longest)}
+    theirs = np.array([model.get_input_matrix()[model.get_subwords(word)[1]].mean(axis=0) for word in vectors.words])
+    theirs -= theirs.mean(axis=0)
+    np.testing.assert_allclose(vectors.vectors, theirs / (theirs.std() + 1e-9), atol=0.01)
+
+
 @pytest.mark.parametrize("whole", [TEXT.encode(), WORD2VEC], ids=["text", "binary"])
 def test_a_word_cut_mid_character_is_passed_over(whole):
     numbers = ONES.encode() if whole != WORD2VEC else b" " + VALUES[0].tobytes()
@@ -122,8 +137,9 @@ def test_fasttext_cut_in_its_header_words_or_vectors(fasttext_model, length):
 def test_without_gensim_only_its_own_work_is_refused(fasttext_model, monkeypatch):
     for name in [name for name in sys.modules if name.partition(".")[0] == "gensim"]:
         monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, "glyphcli.words.skipgram", raising=False)
-    monkeypatch.delattr(glyphcli.words, "skipgram", raising=False)
+    for name in "skipgram", "fasttext_bin":
+        monkeypatch.delitem(sys.modules, f"glyphcli.words.{name}", raising=False)
+        monkeypatch.delattr(glyphcli.words, name, raising=False)
     for command in (("train-vectors", CORPUS), ("train-title", CORPUS), training(fasttext_model[0])):
         assert "Install glyph under Python 3.13" in refused(*command)
     glyph(*training(TEXT))

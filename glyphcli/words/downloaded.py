@@ -7,9 +7,7 @@ import codecs
 import gzip
 import io
 import re
-import shutil
 import struct
-import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -36,8 +34,6 @@ _START_BYTES = 2**20
 _VOTING_LINES = 100
 _GZIP, _FASTTEXT = b"\x1f\x8b", struct.pack("<i", 793712314)
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# The vector's length, the buckets, the words and the labels.
-_FASTTEXT_HEADER = struct.Struct("<8xi28xi24xii")
 _COUNT_AND_LENGTH = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)[ \t]+([1-9]\d*)\s*")
 _ENDS_IN_ASCII_FIELD = re.compile(rb"[ \t][!-~]+\s*\Z")
 _OTHER_FILE = "Give a .vec or .bin file, or vectors from `glyph train-vectors`."
@@ -66,28 +62,12 @@ def _unpacked(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def _read_fasttext(path: Path, file: io.BufferedReader, wanted: list[str]) -> WordVectors:
-    from glyphcli.words.skipgram import from_gensim  # first, because it says what to do without gensim
+    from glyphcli.words.fasttext_bin import DamagedError, read_fasttext  # it needs gensim
 
-    # isort: split
-    from gensim.models.fasttext import load_facebook_vectors
-
-    cut_short = f"{path} is a fastText model that is cut short. {_AGAIN}"
-    require(len(file.peek()) >= _FASTTEXT_HEADER.size, cut_short)
-    dim, buckets, words, labels = _FASTTEXT_HEADER.unpack_from(file.peek())
-    require(not labels, f"{path} is a fastText classifier, not word vectors. {_OTHER_FILE}")
-    with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
-        plain = path.resolve()
-        # gensim goes by the name, and cannot read a gzipped model.
-        if plain.suffix != ".bin" or isinstance(file.raw, gzip.GzipFile):
-            with (plain := Path(folder, "vectors.bin")).open("wb") as copy:
-                shutil.copyfileobj(file, copy)
-        # gensim never returns from a list of words that breaks off. A word takes 10 bytes and two rows of float32.
-        require(plain.stat().st_size >= 10 * words + 4 * dim * (2 * words + buckets), cut_short)
-        try:
-            source = load_facebook_vectors(str(plain))
-        except Exception as error:  # gensim asserts, unpacks and indexes without checking
-            raise GlyphError(f"{path} is a fastText model that is cut short or damaged ({error}). {_AGAIN}") from error
-    return from_gensim(source, list(dict.fromkeys(wanted + source.index_to_key[: most_words(source.vector_size)])))
+    try:
+        return read_fasttext(file, wanted, f"{path} is a fastText classifier, not word vectors. {_OTHER_FILE}")
+    except DamagedError:
+        raise GlyphError(f"{path} is a fastText model that is cut short or damaged. {_AGAIN}") from None
 
 
 def _entries(path: Path, file: io.BufferedReader, start: bytes) -> Iterator[Entry]:

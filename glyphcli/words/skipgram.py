@@ -25,6 +25,7 @@ from glyphcli.words.vectors import WordVectors, most_words
 try:
     from gensim.models import FastText
     from gensim.models.callbacks import CallbackAny2Vec
+    from gensim.models.fasttext import ft_ngram_hashes
     from gensim.models.fasttext_inner import ft_hash_bytes
 except ModuleNotFoundError as error:
     raise GlyphError(
@@ -54,7 +55,7 @@ def train_vectors(
             seen.append(fingerprints(texts))
             yield texts
 
-    vectors = skipgram(chain.from_iterable(map(tokenizer.split, batches())), settings, thread_count())
+    vectors = skipgram(chain.from_iterable(map(tokenizer.split, batches())), settings)
     arrays = {
         "seen": np.unique(np.concatenate(seen)),
         "user_dictionary": np.frombuffer(tokenizer.user_dictionary, np.uint8),
@@ -82,7 +83,7 @@ def _training_texts(
             )
 
 
-def skipgram(documents: Iterable[list[str]], settings: VectorSettings, threads: int) -> WordVectors:
+def skipgram(documents: Iterable[list[str]], settings: VectorSettings) -> WordVectors:
     with tempfile.TemporaryDirectory(prefix="glyph-") as folder:
         path = Path(folder, "words.txt")
         count = _write_words(documents, path)
@@ -99,7 +100,7 @@ def skipgram(documents: Iterable[list[str]], settings: VectorSettings, threads: 
             alpha=0.05,
             sample=1e-4 if count > 1_000_000 else 1e-3,
             epochs=settings.epochs or int(np.clip(1.5 * (1e8 / count) ** 0.4, 3, 30)),
-            workers=threads if count > _WORDS_FOR_THREADS else 1,
+            workers=thread_count() if count > _WORDS_FOR_THREADS else 1,
             seed=settings.seed,
         )
         model.build_vocab(corpus_file=str(path))
@@ -113,19 +114,21 @@ def skipgram(documents: Iterable[list[str]], settings: VectorSettings, threads: 
                 epochs=model.epochs,
                 callbacks=epochs,
             )
-    return from_gensim(model.wv, model.wv.index_to_key)
-
-
-def from_gensim(source: Any, words: list[str]) -> WordVectors:
-    """`words` and their subwords, out of gensim's `FastTextKeyedVectors`."""
+    found, words = model.wv, model.wv.index_to_key
 
     def vectors_of(subwords: list[str]) -> np.ndarray:
-        return source.vectors_ngrams[[ft_hash_bytes(subword.encode()) % source.bucket for subword in subwords]]
+        return found.vectors_ngrams[[bucket_of(subword, found.bucket) for subword in subwords]]
 
-    if not source.bucket or source.max_n < 1:
-        known = [word for word in words if word in source.key_to_index]
-        return WordVectors.build(known, source[known])
-    return WordVectors.build(words, source[words], (source.min_n, source.max_n), vectors_of)
+    return WordVectors.build(words, found[words], (found.min_n, found.max_n), vectors_of)
+
+
+def bucket_of(subword: str, buckets: int) -> int:
+    return ft_hash_bytes(subword.encode()) % buckets
+
+
+def buckets_of(word: str, shortest: int, longest: int, buckets: int) -> list[int]:
+    """Those of all the word's subwords, as fastText cuts them."""
+    return ft_ngram_hashes(word, shortest, longest, buckets)
 
 
 def _write_words(documents: Iterable[list[str]], path: Path) -> int:

@@ -35,8 +35,7 @@ class WordVectors:
         """Without `vectors_of_subwords`, a subword gets the mean of the words that hold it."""
         dim = vectors.shape[1]
         words, vectors = words[: most_words(dim)], vectors[: most_words(dim)]
-        counts = Counter(subword for word in words for subword in _subwords(word, lengths))
-        subwords = [subword for subword, _ in counts.most_common(int(_BYTES * _SUBWORD_SHARE) // (2 * dim))]
+        subwords = list(counts := common_subwords(words, lengths, dim))
         if vectors_of_subwords:
             table = vectors_of_subwords(subwords)
         else:
@@ -102,6 +101,12 @@ class WordVectors:
 
 def most_words(dim: int) -> int:
     return min(int(_BYTES * (1 - _SUBWORD_SHARE)) // (2 * dim), 200_000)
+
+
+def common_subwords(words: list[str], lengths: tuple[int, int], dim: int) -> dict[str, int]:
+    """As many as a model has room for, the commonest first, each with how often these words have it."""
+    counts = Counter(subword for word in words for subword in _subwords(word, lengths))
+    return dict(counts.most_common(int(_BYTES * _SUBWORD_SHARE) // (2 * dim)))
 
 
 def _subwords(word: str, lengths: tuple[int, int]) -> Iterator[str]:

@@ -138,7 +138,7 @@ def _vectors(
 
     spellings = np.array(["", *words], object)
     documents = (spellings[tokens.values[start:end]].tolist() for start, end in pairwise(tokens.offsets))
-    return skipgram(documents, VectorSettings(seed=settings.seed), threads=1)  # one thread repeats exactly
+    return skipgram(documents, VectorSettings(seed=settings.seed))
 
 
 def _transferable(weights: Arrays) -> Arrays:
