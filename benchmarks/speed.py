@@ -87,12 +87,10 @@ def worst_cases(bench: Bench, corpus: str) -> list[str]:
 
 
 def cold_starts(bench: Bench) -> list[list[str]]:
-    article = peers.read(bench.file("news/test"))[0][0]
+    lines = {corpus: peers.read(bench.file(f"{corpus}/test"))[0][0][:40] + "\n" for corpus in ("news", "wikizh")}
     starts: dict[str, Callable[[], Cost]] = {
-        f"glyph predict, one sentence, {corpus}": partial(
-            glyph, "predict", bench.work / f"{corpus}.npz", stdin=f"{article[:40]}\n"
-        )
-        for corpus in ("news", "wikizh")
+        f"glyph predict, one line, {corpus}": partial(glyph, "predict", bench.work / f"{corpus}.npz", stdin=line)
+        for corpus, line in lines.items()
     }
     starts |= {"import sklearn.svm": partial(python, "-c", "import sklearn.svm"), "glyph --help": partial(glyph, "-h")}
     rounds = [[start().seconds for start in starts.values()] for _ in range(7)]

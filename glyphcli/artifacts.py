@@ -85,8 +85,7 @@ def load_artifact(path: Path, *kinds: str) -> Artifact:
             wanted = " or ".join(KINDS[name].description for name in kinds)
             wanted = "a trained model" if kinds == tuple(MODEL_KINDS) else wanted
             raise GlyphError(f"{path} holds {KINDS[kind].description}, but this step needs {wanted}.")
-        arrays = {name: np.asarray(contents[name]) for name in contents if name != "meta"}
-        return Artifact(kind, *_current(str(path), meta["format_version"], kind, meta, arrays))
+        return Artifact(kind, *_current(str(path), meta["format_version"], kind, meta, _arrays(contents)))
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
@@ -173,6 +172,19 @@ def _contents(file: IO[bytes], *, verify: bool = True) -> Mapping[str, Any]:
     import torch
 
     return torch.load(file, map_location="cpu", weights_only=True)
+
+
+def _arrays(contents: Mapping[str, Any]) -> Arrays:
+    """Inflating runs on all cores. Neither opening a member nor parsing it is safe in threads."""
+    names, inflated = [name for name in contents if name != "meta"], {}
+    if archive := getattr(contents, "zip", None):
+        packed = [name for name in names if archive.getinfo(f"{name}.npy").compress_type != zipfile.ZIP_STORED]
+        members = [archive.open(f"{name}.npy") for name in packed]
+        inflated = dict(zip(packed, thread_map(lambda member: io.BytesIO(member.read()), members), strict=True))
+    return {
+        name: np.load(inflated.pop(name), allow_pickle=False) if name in inflated else np.asarray(contents[name])
+        for name in names
+    }
 
 
 def _as_npz(arrays: Arrays, level: int | None) -> memoryview:

@@ -24,6 +24,8 @@ from glyphcli.prediction.sheets.answers import Answered
 from glyphcli.prediction.sheets.sheet_xml import Sheet, escaped, with_filter_name
 
 _LONGEST_CELL = 32_767
+# At zlib's usual level, compressing a sheet takes as long as labelling it.
+_COMPRESSION = 1
 
 
 def with_columns(file: IO[bytes], grid: Grid, output: Path, added: Mapping[int, Sequence[Any]]) -> bytes:
@@ -40,7 +42,7 @@ def with_columns(file: IO[bytes], grid: Grid, output: Path, added: Mapping[int, 
             edited[ARC_WORKBOOK] = with_filter_name(old.read(ARC_WORKBOOK).decode(), title, sheet.filter_end)
         for name in dict.fromkeys(old.namelist()):
             if name in edited:
-                new.writestr(name, edited[name])
+                new.writestr(name, edited[name], compresslevel=_COMPRESSION)
             else:
                 with old.open(name) as source, new.open(name, "w") as target:
                     shutil.copyfileobj(source, target)
