@@ -49,15 +49,15 @@ class Characters:
 
     def remember(self, points: np.ndarray, rivals: Rivals) -> None:
         rows, *old = self._met
-        roles = [_role_of(character) for character in map(chr, points.tolist())]
+        roles = np.array([_role_of(character) for character in map(chr, points.tolist())], np.int8)
         ends = self._met.offsets[-1] + np.cumsum(rivals.counts, dtype=np.int64)
-        new = roles, self._tiers[points], ends, rivals.points, rivals.log_odds, rivals.kinds
+        new: list[np.ndarray] = [roles, self._tiers[points], ends, rivals.points, rivals.log_odds, rivals.kinds]
         first = len(self._met.roles)
         self._met = Met(rows, *(_extended(own, more) for own, more in zip(old, new, strict=True)))
         rows[points] = first + np.arange(len(points))
 
 
-def _extended(array: np.ndarray, more: np.ndarray | list[int]) -> np.ndarray:
+def _extended(array: np.ndarray, more: np.ndarray) -> np.ndarray:
     """In the room behind `array`, which doubles, so that a new character does not cost a copy of all the others."""
     room, size = array if array.base is None else array.base, len(array) + len(more)
     if size > len(room):
