@@ -26,7 +26,7 @@ def quick_precision() -> AbstractContextManager:
     """SetFit gets bfloat16 wherever glyph does."""
     import torch
 
-    from glyphcli.nn.pretrained.encoder import has_quick_bfloat16
+    from glyphcli.nn.training.tensors import has_quick_bfloat16
 
     return torch.autocast("cpu", torch.bfloat16, enabled=has_quick_bfloat16(torch.device("cpu")), cache_enabled=False)
 

@@ -44,7 +44,21 @@ _EMPTY_IN_1 = {
 def migrate(version: int, kind: str, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
     if version == 1 and kind == "hybrid":
         return _hybrid_from_1(dict(meta), dict(arrays))
+    if version == 1 and kind == "clcnn" and meta["settings"]["arch"] == "deep":
+        return _deep_from_1(meta, dict(arrays))
     return meta, arrays
+
+
+def _deep_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    """Its layers were numbered in one stack, and the dense layer read every position."""
+    names = {0: "", 3: "convolutions.0.", 6: "convolutions.1.", 8: "convolutions.2.", 11: "dense.0.", 14: "dense.1."}
+    for number, name in names.items():
+        weight = arrays.pop(f"network.stack.{number}.weight")
+        if weight.ndim == 3:
+            weight = weight[:, :, None] if name else weight.transpose(2, 0, 1)
+        arrays[f"network.{name}weight"] = np.ascontiguousarray(weight)
+        arrays[f"network.{name}bias"] = arrays.pop(f"network.stack.{number}.bias")
+    return meta | {"network": meta["network"] | {"last_pooling": 1}}, arrays
 
 
 def _hybrid_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:

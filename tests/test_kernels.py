@@ -35,27 +35,30 @@ TRICKY = "ｶﾞﾊﾟか\u3099e\u0301\u0323㍿…ㄱㅏᄀ\u1161\u11a8가Σİ�
 TEXTS = st.lists(st.text(st.one_of(st.sampled_from(TRICKY), st.characters()), max_size=12), max_size=8)
 
 
-def conv1d_oracle(vectors, weight, ids, offsets):
+def conv1d_oracle(vectors, weight, ids, offsets, margin):
     rows = []
     for window in ids.split(offsets.diff().tolist()):
         codes = functional.embedding(window, vectors, padding_idx=0).T[None]
-        pooled = functional.conv1d(codes, weight.permute(1, 2, 0), padding=1).max(dim=2).values[0] if len(window) else 0
+        pooled = 0
+        if len(window):
+            pooled = functional.conv1d(codes, weight.permute(1, 2, 0), padding=1 - margin).max(dim=2).values[0]
         rows.append(pooled + 0 * weight.sum(dim=(0, 2)) + 0 * vectors.sum())
     return torch.stack(rows)
 
 
 @pytest.mark.parametrize("operation", [conv_max, conv_max_padded])
 @settings(max_examples=40)
-@given(lengths=LENGTHS, filters=st.sampled_from([1, 7, 64, 300]), dim=st.integers(1, 20), seed=st.integers(0, 999))
-def test_outputs_and_gradients_equal_conv1d(operation, lengths, filters, dim, seed):
+@given(LENGTHS, st.sampled_from([1, 7, 64, 300]), st.integers(1, 20), st.integers(0, 1), st.integers(0, 999))
+def test_outputs_and_gradients_equal_conv1d(operation, lengths, filters, dim, margin, seed):
     torch.manual_seed(seed)
+    lengths = [length and length + 2 * margin for length in lengths]
     vectors = torch.cat([torch.zeros(1, dim), torch.randn(30, dim)]).requires_grad_()
     weight = torch.randn(3, filters, dim, requires_grad=True)
     ids, offsets = torch.randint(31, (sum(lengths),)), torch.tensor([0, *lengths]).cumsum(0)
     upstream = torch.randn(len(lengths), filters)
     results = []
     for each in (operation, conv1d_oracle):
-        output = each(vectors, weight, ids, offsets)
+        output = each(vectors, weight, ids, offsets, margin)
         results.append([output, *torch.autograd.grad(output, (vectors, weight), upstream)])
     torch.testing.assert_close(*results, atol=2e-4, rtol=1e-4)
 

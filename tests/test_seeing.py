@@ -96,10 +96,7 @@ def test_a_filter_planted_for_a_phrase_is_shown_with_it(kind, trained):
     artifact = load_artifact(trained(kind))
     vectors = character_vectors(artifact)(np.array(list(map(ord, "ました"))))
     planted = 100 * vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    if kind == "deep":
-        artifact.arrays["network.stack.0.weight"][17] = planted.T
-    else:
-        artifact.arrays["network.weight"][:, 17] = planted
+    artifact.arrays["network.weight"][:, 17] = planted
     artifact.save(Path("planted"))
     lines = glyph("inspect", "filters", "planted", "--top", 3).out.splitlines()
     assert lines[3].split()[:3] == ["17", "ました", "ました"]

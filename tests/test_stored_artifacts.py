@@ -7,12 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from conftest import CORPUS, glyph
 from sklearn.base import clone
+from torch import nn
 
 import glyphcli
-from glyphcli.artifacts import FORMAT_VERSION, read_header
+from glyphcli.artifacts import FORMAT_VERSION, load_artifact, read_header
 from glyphcli.kinds import KINDS
+from glyphcli.nn.characters import character_vectors
 
 VERSIONS = [Path(__file__).parent / "stored" / str(version) for version in range(1, FORMAT_VERSION + 1)]
 each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
@@ -36,6 +39,30 @@ def test_models_predict_as_they_did(folder, monkeypatch):
             assert model.predict(stored["texts"]) == expected["labels"], name
             scores = model.predict_proba(stored["texts"])
             np.testing.assert_allclose(scores, expected["scores"], atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("window", [4, 27, 38])
+def test_a_deep_model_of_format_1_predicts_as_its_layers_did(window):
+    """A real one is too large to keep, so that release's stack takes the wide network's place in a stored file."""
+    torch.manual_seed(window)
+    path, pool = VERSIONS[0] / "clcnn.pt", nn.MaxPool1d(3, ceil_mode=True)
+    stored = torch.load(path, weights_only=True)
+    meta, vectors = json.loads(stored["meta"]), character_vectors(load_artifact(path))
+    first, second, third, fourth = (nn.Conv1d(n, 512, 3, padding=1) for n in (len(vectors.mean), 512, 512, 512))
+    hidden, output = nn.Linear(512 * -(-window // 9), 1024), nn.Linear(1024, len(meta["labels"]["classes"]))
+    layers = [first, pool, nn.ReLU(), second, pool, nn.ReLU(), third, nn.ReLU(), fourth, nn.ReLU(), nn.Flatten()]
+    stack = nn.Sequential(*layers, hidden, nn.ReLU(), nn.Dropout(), output).eval().requires_grad_(False)
+    for layer in first, second, third, fourth, hidden, output:
+        nn.init.kaiming_normal_(layer.weight)  # or every text would get the same scores
+    meta["settings"]["arch"], meta["network"]["window"] = "deep", window
+    kept = {name: value for name, value in stored.items() if not name.startswith("network.")}
+    weights = {f"network.stack.{name}": value for name, value in stack.state_dict().items()}
+    torch.save(kept | weights | {"meta": json.dumps(meta)}, "deep.pt")
+
+    texts = [("明日は雨が降るでしょう" * 4)[:length] for length in (1, window - 1, window)]
+    codes = [np.pad(vectors(np.array(list(map(ord, text)))), ((0, window - len(text)), (0, 0))) for text in texts]
+    expected = stack(torch.tensor(np.array(codes)).mT).softmax(dim=1)
+    np.testing.assert_allclose(glyphcli.load("deep.pt").predict_proba(texts), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_an_estimator_that_0_2_0_pickled_predicts_as_it_did_and_can_be_cloned():

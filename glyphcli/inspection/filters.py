@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from glyphcli.artifacts import Artifact, load_artifact
+from glyphcli.artifacts import load_artifact
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import Precedent, ReadOptions
 from glyphcli.errors import require
@@ -79,7 +79,7 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
         points = forms.fold(forms.visible(points))
     sample = points.strings()
 
-    vectors, weight = character_vectors(artifact), _first_layer(artifact)
+    vectors, weight = character_vectors(artifact), artifact.arrays["network.weight"]
     known = vectors(vectors.alphabet)
     cosines = weight @ (known / (np.linalg.norm(known, axis=1, keepdims=True) + 1e-9)).T
     nearest = ["".join(map(chr, points)) for points in vectors.alphabet[cosines.argmax(axis=2)].T]
@@ -95,13 +95,6 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
     ]
     of_filters, of_corpus = _script_shares(nearest), _script_shares(sample)
     return Filters(listed, {script: (of_filters[script], of_corpus[script]) for script in of_filters}, source)
-
-
-def _first_layer(artifact: Artifact) -> np.ndarray:
-    """(taps, filters, dim)"""
-    if "network.weight" in artifact.arrays:
-        return artifact.arrays["network.weight"]
-    return artifact.arrays["network.stack.0.weight"].transpose(2, 0, 1)
 
 
 def _script_shares(texts: list[str]) -> dict[str, float]:

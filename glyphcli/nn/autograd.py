@@ -20,43 +20,50 @@ _FILTER_BLOCK = 16
 _TILE = 256
 
 
-def conv_max(vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:
-    """(windows, filters) from `vectors` (tokens, dim), `weight` (TAPS, filters, dim) and ragged `ids`."""
+def conv_max(
+    vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor, margin: int = 0
+) -> torch.Tensor:
+    """(windows, filters) from `vectors` (tokens, dim), `weight` (TAPS, filters, dim) and ragged `ids`.
+
+    The `margin` ids at either end of a window are only the neighbours of the others.
+    """
     operation = _ConvMax.apply if vectors.device.type == "cpu" else conv_max_padded
-    return operation(vectors, weight, ids, offsets)
+    return operation(vectors, weight, ids, offsets, margin)
 
 
 def conv_max_padded(
-    vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor
+    vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor, margin: int
 ) -> torch.Tensor:
     lengths = offsets.diff()
-    padded, inside = pad(ids, lengths, max(int(lengths.max()), 1))
+    padded = pad(ids, lengths, max(int(lengths.max()), 1))
     values = functional.conv1d(
         functional.embedding(padded, vectors, 0).mT,
         weight.permute(1, 2, 0).clone(memory_format=torch.contiguous_format),
         padding=1,
     )
-    best = values.masked_fill(~inside[:, None], -torch.inf).max(dim=2).values
+    places = torch.arange(padded.shape[1], device=ids.device)
+    left_out = (places < margin) | (places >= lengths[:, None] - margin)
+    best = values.masked_fill(left_out[:, None], -torch.inf).max(dim=2).values
     return best.masked_fill(lengths[:, None] == 0, 0)
 
 
-def pad(ids: torch.Tensor, lengths: torch.Tensor, width: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Ragged `ids` as (windows, width), filled up with 0, and which places are real."""
+def pad(ids: torch.Tensor, lengths: torch.Tensor, width: int) -> torch.Tensor:
+    """Ragged `ids` as (windows, width), filled up with 0."""
     inside = torch.arange(width, device=ids.device) < lengths[:, None]
-    return ids.new_zeros(inside.shape).masked_scatter(inside, ids), inside
+    return ids.new_zeros(inside.shape).masked_scatter(inside, ids)
 
 
 class _ConvMax(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor
+        ctx: Any, vectors: torch.Tensor, weight: torch.Tensor, ids: torch.Tensor, offsets: torch.Tensor, margin: int
     ) -> torch.Tensor:
         best = torch.empty(len(offsets) - 1, weight.shape[1])
         winners = torch.zeros(best.shape, dtype=torch.int32)
         for first in range(0, weight.shape[1], _TILE):
             table = vectors @ weight[:, first : first + _TILE].flatten(0, 1).T
             table = table.view(len(vectors), TAPS, -1)
-            _run(_shares(partial(_forward, first), table, ids, offsets, best, winners))
+            _run(_shares(partial(_forward, first, margin), table, ids, offsets, best, winners))
         ctx.save_for_backward(vectors, weight, ids, offsets, winners)
         return best
 
@@ -68,10 +75,10 @@ class _ConvMax(torch.autograd.Function):
         jobs = _shares(_weight_gradient, *shared, vectors, to_weight)
         if not ctx.needs_input_grad[0]:
             _run(jobs)
-            return None, to_weight, None, None
+            return None, to_weight, None, None, None
         to_vectors = torch.zeros(_PARTS, *vectors.shape)
         _run(jobs + _shares(_vector_gradient, *shared, weight, to_vectors, parts=_PARTS))
-        return to_vectors.sum(dim=0), to_weight, None, None
+        return to_vectors.sum(dim=0), to_weight, None, None, None
 
 
 def _shares(work: Callable[..., None], *tensors: torch.Tensor, parts: int | None = None) -> list[Callable[[], None]]:
@@ -87,6 +94,7 @@ def _run(jobs: list[Callable[[], None]]) -> None:
 @kernel
 def _forward(
     first: int,
+    margin: int,
     table: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
@@ -97,7 +105,8 @@ def _forward(
 ) -> None:
     last = first + table.shape[2]
     for row in range(len(best) * part // parts, len(best) * (part + 1) // parts):
-        pool_window(table, ids[offsets[row] : offsets[row + 1]], best[row, first:last], winners[row, first:last])
+        window = ids[offsets[row] : offsets[row + 1]]
+        pool_window(table, window, margin, best[row, first:last], winners[row, first:last])
 
 
 @kernel

@@ -13,10 +13,13 @@ TAPS = 3
 
 
 @inner_kernel
-def pool_window(table: np.ndarray, ids: np.ndarray, best: np.ndarray, winners: np.ndarray | None) -> None:
-    """Each filter's maximum over `ids` and, for training, its position. `table` is float32 or int16."""
+def pool_window(table: np.ndarray, ids: np.ndarray, margin: int, best: np.ndarray, winners: np.ndarray | None) -> None:
+    """Each filter's maximum over `ids` and, for training, its position. `table` is float32 or int16.
+
+    The `margin` ids at either end are only the neighbours of the others.
+    """
     best[:] = -32767 if len(ids) else 0
-    for position in range(len(ids)):
+    for position in range(margin, len(ids) - margin):
         left = table[ids[position - 1] if position > 0 else 0, 0]
         centre = table[ids[position], 1]
         right = table[ids[position + 1] if position + 1 < len(ids) else 0, 2]
@@ -36,7 +39,7 @@ def pool_and_activate(
     features = np.empty((len(offsets) - 1, len(bias)), np.float32)
     best = np.empty(len(bias), table.dtype)
     for row in range(len(features)):
-        pool_window(table, ids[offsets[row] : offsets[row + 1]], best, None)
+        pool_window(table, ids[offsets[row] : offsets[row + 1]], 0, best, None)
         for unit in range(len(bias)):
             features[row, unit] = max(np.float32(best[unit]) * scale[unit] + bias[unit], np.float32(0))
     return features

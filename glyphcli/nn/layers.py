@@ -1,4 +1,4 @@
-"""The two architectures, over ragged windows of token ids. Token 0 is the zero vector."""
+"""The wide network, and what all networks share. They read ragged windows of token ids; 0 is the zero vector."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from glyphcli.nn.autograd import conv_max, pad
+from glyphcli.nn.autograd import conv_max
 from glyphcli.nn.kernels import TAPS
 from glyphcli.text.ragged import Ragged, row_means
 
@@ -80,32 +80,6 @@ class WideNetwork(nn.Module):
         for layer in self.dense[:-1]:
             values = functional.relu(layer(values))
         return self.dense[-1](values)
-
-
-class DeepNetwork(nn.Module):
-    """Four convolutions of 512 filters, max-pooling by 3 after the first two, and a dense layer of 1,024."""
-
-    def __init__(self, table: TokenTable, window: int, classes: int) -> None:
-        super().__init__()
-        self.table, self._window = table, window
-        layers: list[nn.Module] = []
-        for depth, inputs in enumerate((table.vectors.shape[1], 512, 512, 512)):
-            layers.append(nn.Conv1d(inputs, 512, 3, padding=1))
-            layers += [nn.MaxPool1d(3, ceil_mode=True), nn.ReLU()] if depth < 2 else [nn.ReLU()]
-        positions = math.ceil(window / 9)
-        layers += [
-            nn.Flatten(),
-            nn.Linear(512 * positions, 1024),
-            nn.ReLU(),
-            nn.Dropout(0.5),
-            nn.Linear(1024, classes),
-        ]
-        self.stack = nn.Sequential(*layers)
-
-    def forward(self, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:
-        vectors, ids = self.table(ids)
-        padded, _ = pad(ids, offsets.diff(), self._window)
-        return self.stack(functional.embedding(padded, vectors, padding_idx=0).mT)
 
 
 @torch.no_grad()

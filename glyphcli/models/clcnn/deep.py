@@ -6,17 +6,19 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, part
 from glyphcli.nn.characters import CharacterVectors
-from glyphcli.nn.layers import DeepNetwork, TokenTable, document_logits
+from glyphcli.nn.deep import DeepNetwork
+from glyphcli.nn.layers import TokenTable, document_logits
 from glyphcli.nn.training.tensors import seeded, set_weights
 from glyphcli.text.ragged import Ragged
 
 
 class DeepScorer:
     def __init__(self, artifact: Artifact, vectors: CharacterVectors) -> None:
-        self._vectors, self._window = vectors, artifact.meta["network"]["window"]
+        shape, classes = artifact.meta["network"], len(artifact.meta["labels"]["classes"])
+        self._vectors, self._window = vectors, shape["window"]
         with seeded(0, "cpu"):  # making layers draws from torch's generator
-            classes = len(artifact.meta["labels"]["classes"])
-            self._network = DeepNetwork(self._table(vectors.alphabet[:0]), self._window, classes).eval()
+            table = self._table(vectors.alphabet[:0])
+            self._network = DeepNetwork(table, self._window, shape["last_pooling"], classes).eval()
         set_weights(self._network, part("network", artifact.arrays), strict=False)
         self._lock = threading.Lock()
 

@@ -1,6 +1,5 @@
 """Training a character CNN. Window, batch and steps follow from the corpus's size."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +15,9 @@ from glyphcli.glyphs.pca import Pca
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.nn.character_data import CharacterData
+from glyphcli.nn.deep import DeepNetwork, positions_left
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
-from glyphcli.nn.layers import DeepNetwork, WideNetwork
+from glyphcli.nn.layers import WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import seeded
 from glyphcli.settings import ClcnnSettings, RunOptions
@@ -25,6 +25,7 @@ from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged, distinct
 
 _FILTERS = 1024
+_DEEP_EPOCHS = 8
 
 
 def _table_for(settings: ClcnnSettings, cae: Path | None, glyphs: Path | None) -> CodeTable | None:
@@ -62,18 +63,21 @@ def train_clcnn(
 
     classes, validation = len(task.tree.classes), task.threshold_rows()
     network: nn.Module
+    pooling = {}
     with seeded(settings.seed, run.device):
         if settings.arch == "wide":
             recipe = _wide_recipe(points, settings)
             network = WideNetwork(data.table(trainable=learned), _FILTERS, [classes], dropout=0.0)
         else:
             recipe = _deep_recipe(points, settings)
-            network = DeepNetwork(data.table(trainable=learned), recipe.window, classes)
+            # All positions at once, or the dense layer would have to learn each phrase anew in each place.
+            pooling["last_pooling"] = positions_left(recipe.window)
+            network = DeepNetwork(data.table(trainable=learned), recipe.window, pooling["last_pooling"], classes)
         recipe = replace(recipe, balanced=settings.balanced)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, recipe.window)
     scores = probabilities(logits, task.tree.multi_label)
-    return task.artifact("clcnn", {"network": shape, "curve": curve}, arrays, validation, scores)
+    return task.artifact("clcnn", {"network": shape | pooling, "curve": curve}, arrays, validation, scores)
 
 
 def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
@@ -85,11 +89,11 @@ def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
 
 def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
     window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), 9, 128))
-    batch, steps = batch_and_steps(points, window, 12, settings.epochs)
-    # A smaller batch than the wide network's, because this one can afford so few passes.
-    steps, batch = math.ceil(steps * batch / min(batch, 32)), min(batch, 32)
-    plan = Plan("Deep CLCNN", steps, settings.learning_rate or 7e-4, 0.05, {"table.vectors": 20.0})
-    return Recipe(plan, window, batch, settings.wildcard)
+    batch, steps = batch_and_steps(points, window, _DEEP_EPOCHS, settings.epochs)
+    # The later convolutions have eight times the inputs, so a step moves their outputs that much further.
+    factors = {f"convolutions.{nth}.weight": 0.1 for nth in range(3)} | {"table.vectors": 5.0}
+    plan = Plan("Deep CLCNN", steps, settings.learning_rate or 3e-3, 0.05, factors)
+    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.2)
 
 
 def _note_missing(table: CodeTable, points: Ragged) -> None:

@@ -10,7 +10,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 
 from glyphcli.console import progress, silenced
-from glyphcli.nn.training.tensors import pick_device
+from glyphcli.nn.training.tensors import has_quick_bfloat16, pick_device
 from glyphcli.text.batches import in_batches
 
 # A processor is quickest with batches that fit its cache, and a GPU with large ones.
@@ -77,11 +77,3 @@ def _batches(order: np.ndarray, tokens: np.ndarray, most_tokens: int) -> Iterato
         count = max(most_tokens // tokens[order[0]], 1)
         yield order[:count]
         order = order[count:]
-
-
-def has_quick_bfloat16(device: torch.device) -> bool:
-    """Where it is emulated, it is several times slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))

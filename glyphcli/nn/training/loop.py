@@ -15,6 +15,7 @@ from glyphcli.errors import GlyphError
 from glyphcli.nn.training.adam import Adam
 from glyphcli.nn.training.checkpoint import Checkpoint
 from glyphcli.nn.training.plan import Curve, Plan
+from glyphcli.nn.training.tensors import has_quick_bfloat16
 from glyphcli.settings import RunOptions
 from glyphcli.threads import kept_threads
 
@@ -34,7 +35,7 @@ def train(
     optimiser = Adam(module, plan)
     checkpoint = Checkpoint(module, optimiser, plan, run)
     start, curve, losses = checkpoint.restore()
-    mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    mixed = device.type == "cuda" and has_quick_bfloat16(device)
     stride = math.ceil(plan.steps / _CURVE_POINTS)
     module.train()
     with (
