@@ -149,6 +149,14 @@ def test_a_stored_encoder_writes_nothing_outside_its_folder(encoder):
     assert not Path("escaped").exists()
 
 
+def test_the_callers_choice_of_progress_bars_stands(encoder):
+    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
+
+    with disable_progress_bars():
+        fitted(FEW, "--pretrained", encoder)
+        assert are_progress_bars_disabled()
+
+
 def test_a_failed_download_is_one_message():
     asked = []
 

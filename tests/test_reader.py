@@ -177,6 +177,10 @@ def test_columns_can_be_named_or_numbered(save):
         "13.01.2024",
         "1/13/2024 12:00 AM",
         "2024-01-13T09:00:00+09:00",
+        "Sat Jan 13 2024 09:00:00 GMT+0900 (Japan Standard Time)",
+        "2024/01/13 9:00:00 AM GMT+9",
+        "2024/1/12 19:00 UTC-05:00",
+        "13 Jan 2024 00:00 GMT",
     ],
 )
 def test_dates(save, cell):
@@ -218,6 +222,10 @@ def test_a_header_can_be_denied_or_affirmed(save):
     assert pairs(read_corpus(save("何の話か\tその話の中身はこちら\n" + BODY), ReadOptions(header=True))) == ROWS
 
 
+def test_mail_with_half_width_kana_is_read(save):
+    assert read_corpus(save(f"{CLEAN}a\tｶﾀｶﾅです\n".encode("iso2022_jp_ext"))).texts[-1] == "ｶﾀｶﾅです"
+
+
 def test_big5_is_windows_own_and_never_passes_for_another(save):
     text = "label\ttext\n" + "財經\t這家公司發表了新的手機產品‧價格很合理\n" * 50
     assert read_corpus(save(text.encode("cp950"))).texts[0].endswith("‧價格很合理")
@@ -246,6 +254,13 @@ def test_excels_oddities(save, notes):
     assert pairs(corpus) == [("a", "一\n二"), ("a", "三"), ("b", "")]
     assert corpus.times[0] == datetime(2023, 3, 15, tzinfo=UTC).timestamp()
     assert "1 unlabelled row, first at row 5" in notes()
+
+
+def test_a_number_too_large_for_its_date_format_stays_a_number(save):
+    def change(book):
+        book.active["B2"]._style = StyleArray([0, 0, 0, 31, 0, 0, 0, 0, 0])
+
+    assert read_corpus(save(workbook([["label", "text"], ["a", 9012345678]], change))).texts == ["9012345678"]
 
 
 def test_parquet_converts_only_the_columns_that_are_used(save):

@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 import glyphcli
 from glyphcli import GlyphClassifier
 from glyphcli.spelling.disguises import disguised
+from glyphcli.spelling.form_tables import converter, form_tables
+from glyphcli.text.scripts import IDEOGRAPHS
 
 # Model-written. Each is repeated with every opening, so that its words are well known.
 SENTENCES = {
@@ -169,6 +171,16 @@ def test_laughter_is_no_loose_final_and_no_filler(models):
 
 def test_an_old_form_proves_nothing_about_the_rare_words_beside_it(trained):
     assert glyphcli.load(trained("glyph")).read(["マット・デイモン主演の會社"]) == ["マット・デイモン主演の会社"]
+
+
+def test_every_traditional_character_equals_its_simplified_one_whatever_files_lie_around():
+    Path("t2s.json").write_text("{}")
+    tables = form_tables.__wrapped__()
+    folded = dict(zip(map(chr, tables["points"]), map(chr, tables["folded"]), strict=True))
+    simplified = converter("t2s")
+    assert simplified("並") == "并"
+    for old in map(chr, IDEOGRAPHS):
+        assert folded.get(old, old) == folded.get(simplified(old), simplified(old))
 
 
 def test_japanese_without_kana_is_not_taken_for_chinese():

@@ -163,6 +163,13 @@ def test_only_a_workbook_that_nobody_has_saved_since_is_replaced(trained, workbo
     assert sorted(path.name for path in Path().iterdir()) == ["in.xlsx", "out.xlsx"]
 
 
+def test_a_cell_comes_back_whole_or_is_refused(trained, save):
+    text = "a_x0041_b と a_x000D_b"
+    glyph("predict", trained("glyph"), save(f"label\ttext\na\t{text}\n"), "-o", "out.xlsx")
+    assert glyphcli.read_corpus("out.xlsx").texts == [text]
+    assert "at most 32,767" in refused("predict", trained("glyph"), "-o", "long.xlsx", stdin="雨\x01" * 6_000)
+
+
 def test_labels_and_cells_stay_text(workbook):
     labels = ["=1+1", "007", "<b>&_x0041_"]
     labelled = [(labels[nth % 3], text) for nth, (_, text) in enumerate(read_rows(CORPUS)[:30])]

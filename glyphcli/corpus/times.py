@@ -3,17 +3,18 @@
 import math
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from glyphcli.errors import GlyphError
 
 _YEAR_AND_MONTH = re.compile(r"(\d{4})\.(0?[1-9]|1[0-2])\.?")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d")
 _UNITS = str.maketrans("年月日년월일時时시分분秒초", "      hhhmmss")
-_WEEKDAY = re.compile(r"\(\w\)")
+# A weekday; a zone's name, as JavaScript adds it; and the `GMT` of `GMT+9`, which dateutil takes for nine hours behind.
+_LEFT_OUT = re.compile(r"\(\w\)|\(\D+\)$|(?:GMT|UTC)(?=[+-]\d)")
 
 
 def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
@@ -47,12 +48,11 @@ def _readings(text: str) -> list[datetime]:
 
     with suppress(ValueError):  # much the faster
         return [datetime.fromisoformat(text)]
-    text = (
-        "-".join(month.groups())
-        if (month := _YEAR_AND_MONTH.fullmatch(text))
-        else _WEEKDAY.sub(" ", text).translate(_UNITS)
-    )
-    with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):  # it knows no zones' names
-        moments = (parse(text, default=datetime.min, dayfirst=first) for first in (False, not text[:4].isdecimal()))
+    month = _YEAR_AND_MONTH.fullmatch(text)
+    text = "-".join(month.groups()) if month else _LEFT_OUT.sub(" ", text).translate(_UNITS)
+    with suppress(ValueError, ArithmeticError):
+        # Left to itself, dateutil knows the name of this machine's zone, and no other.
+        read = partial(parse, text, default=datetime.min, tzinfos=lambda _, offset: offset)
+        moments = (read(dayfirst=first) for first in (False, not text[:4].isdecimal()))
         return [moment for moment in dict.fromkeys(moments) if f"{moment.year:04}" in text]
     return []

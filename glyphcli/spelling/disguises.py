@@ -13,7 +13,7 @@ from glyphcli.glyphs.codes import glyph_arrays
 from glyphcli.glyphs.parts import NAT, built_in_parts
 from glyphcli.spelling import hangul
 from glyphcli.spelling.channel import PART, SOUND
-from glyphcli.spelling.form_tables import SMALL, form_tables
+from glyphcli.spelling.form_tables import SMALL, converter, form_tables
 from glyphcli.spelling.kinship import fit_kin
 from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.spelling.rivals import matches
@@ -94,15 +94,13 @@ def _scanned(lookalikes: _Swaps, alphabet: list[str]) -> _Disguise:
 
 def _other_forms(counts: np.ndarray) -> _Disguise:
     """Japanese as it was spelt before the war, and Chinese in its other script."""
-    from opencc import OpenCC
-
     if not is_chinese(counts):
-        old_kanji, large = OpenCC("jp2t"), str.maketrans(SMALL)
-        return lambda text, _: _converted(text, old_kanji.convert).translate(large).replace("ている", "てゐる")
+        old_kanji, large = converter("jp2t"), str.maketrans(SMALL)
+        return lambda text, _: _converted(text, old_kanji).translate(large).replace("ている", "てゐる")
     forms = form_tables()
     is_simplified = counts[np.unique(forms["folded"])].sum() > 10 * counts[forms["points"]].sum()
-    other_script = OpenCC("s2tw" if is_simplified else "tw2s")
-    return lambda text, _: _converted(text, other_script.convert)
+    other_script = converter("s2tw" if is_simplified else "tw2s")
+    return lambda text, _: _converted(text, other_script)
 
 
 def _converted(text: str, convert: Callable[[str], str]) -> str:

@@ -1,9 +1,10 @@
 """Making the table of equal forms, from Unicode, OpenCC, and the spelling reform of 1946."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain, product
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from glyphcli.spelling.forms import LONGEST_REWRITE, PAIR_BITS
 from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, INVISIBLE, RARE_IDEOGRAPHS, TO_KATAKANA
 
 # Japanese, Taiwanese and Hong Kong forms become the traditional ones, and those the simplified.
-_CONVERSIONS = ("jp2t", "tw2t", "hk2t", "t2s")
+_TO_TRADITIONAL = ("jp2t", "tw2t", "hk2t")
 SMALL = dict(zip("ぁぃぅぇぉっゃゅょゎゕゖ", "あいうえおつやゆよわかけ", strict=True))
 PRE_WAR = dict(zip("ゐゑをぢづはひふへほ", "いえおじずわいうえお", strict=True))
 # Before う, or the ふ that became one: `やう` is `よう`, and `けふ` is `きょう`.
@@ -68,15 +69,24 @@ def pair_arrays(rules: dict[str, str]) -> Arrays:
     return {"pairs": keys, "rewritten": rewritten.reshape(-1, LONGEST_REWRITE)}
 
 
-def _ideograph_forms() -> dict[str, str]:
-    from opencc import OpenCC
+def converter(name: str) -> Callable[[str], str]:
+    """One of OpenCC's own conversions. By its bare name, a file so named in the current folder would win."""
+    import opencc
 
-    ideographs = list(map(chr, chain(RARE_IDEOGRAPHS, IDEOGRAPHS)))
+    return opencc.OpenCC(str(next(Path(opencc.__file__).parent.rglob(f"{name}.json")))).convert
+
+
+def _ideograph_forms() -> dict[str, str]:
+    ideographs, simplified = list(map(chr, chain(RARE_IDEOGRAPHS, IDEOGRAPHS))), converter("t2s")
     # One a line, so that no phrase applies.
-    lines = "\n".join(ideographs)
-    for conversion in _CONVERSIONS:
-        lines = OpenCC(conversion).convert(lines)
-    forms = {old: new for old, new in zip(ideographs, lines.split("\n"), strict=True) if old != new}
+    lines = typed = "\n".join(ideographs)
+    for conversion in _TO_TRADITIONAL:
+        lines = converter(conversion)(lines)
+    forms = {old: new for old, new in zip(ideographs, simplified(lines).split("\n"), strict=True) if old != new}
+    # Japan's old form may be none that China knows: `並` becomes `竝`, which must still meet `并`.
+    for old, new in zip(ideographs, simplified(typed).split("\n"), strict=True):
+        if old != new and (end := _last(forms, old)) != _last(forms, new):
+            forms[end] = new
     return {old: _last(forms, old) for old in forms}
 
 

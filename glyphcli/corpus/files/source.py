@@ -23,7 +23,9 @@ MAX_ROWS = 20_000_000
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 CHUNK_BYTES = 2**20
 
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp932 euc-jp iso-2022-jp gb18030 big5 cp949"
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp932 euc-jp iso-2022-jp iso2022_jp_ext gb18030 big5 cp949"
+)
 # Of real rows, chardet's wrong guesses at one or two seldom reached this, and its right ones at fifty always did.
 _LEAST_CONFIDENCE = 0.15
 _MAX_BYTES_A_CHARACTER = 4
@@ -69,9 +71,8 @@ def detect(sample: bytes) -> tuple[str | None, str | None]:
     found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False, no_match_encoding=None)
     name = found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
     # Its Big5 is Hong Kong's, but Windows writes CP950.
-    return name and name.replace("big5hkscs", "cp950"), found["mime_type"] if found[
-        "confidence"
-    ] == 1 and not name else None
+    name = name and name.replace("big5hkscs", "cp950")
+    return name, found["mime_type"] if found["confidence"] == 1 and not name else None
 
 
 def check_size(name: str, size: int, rows: int) -> None:

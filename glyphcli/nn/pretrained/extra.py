@@ -14,5 +14,5 @@ def require_extra(needed_by: str) -> None:
     require(
         int(version.partition(".")[0]) >= _OLDEST_MAJOR,
         f"{needed_by} needs the extra 'pretrained'. In glyph's clone, run: pip install \".[pretrained]\" "
-        f'(or, anywhere: pip install "sentence-transformers>={_OLDEST_MAJOR}").',
+        f'(or, anywhere: pip install "sentence-transformers>={_OLDEST_MAJOR}" "transformers>=5.3").',
     )

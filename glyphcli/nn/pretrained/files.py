@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from huggingface_hub import file_exists
+from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging as transformers_logging
 
@@ -98,6 +99,7 @@ def _hushed(*, bars: bool) -> Iterator[None]:
     """The libraries report every file and every retry. The caller's own settings come back afterwards."""
     loggers = [logging.getLogger(name) for name in ("sentence_transformers", "transformers", "huggingface_hub")]
     levels, hides = [each.level for each in loggers], transformers_logging.is_progress_bar_enabled() and not bars
+    hub_had_none = are_progress_bars_disabled()
     for logger in loggers:
         logger.setLevel(logging.CRITICAL)
     if hides:
@@ -106,6 +108,8 @@ def _hushed(*, bars: bool) -> Iterator[None]:
         yield
     finally:
         if hides:
-            transformers_logging.enable_progress_bar()
+            transformers_logging.enable_progress_bar()  # and the hub's with them
+            if hub_had_none:
+                disable_progress_bars()
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)

@@ -55,7 +55,8 @@ def new_workbook(header: list[str] | None, answers: Iterable[Answered], output: 
     rows: list[Sequence[Any]] = [header] if header else []
     rows += ([*cells, *answer] for _, cells, answer in answers)
     require(len(rows) <= MAX_ROW, f"A sheet holds at most {MAX_ROW:,} rows. Give -o a .csv.")
-    is_short = all(len(value) <= _LONGEST_CELL for row in rows for value in row if isinstance(value, str))
+    # openpyxl cuts a longer one without a word, and counts its escapes.
+    is_short = all(len(escaped(value)) <= _LONGEST_CELL for row in rows for value in row if isinstance(value, str))
     require(is_short, f"A sheet's cell holds at most {_LONGEST_CELL:,} characters. Give -o a .csv.")
     book, buffer = Workbook(write_only=True), io.BytesIO()
     sheet = book.create_sheet("Sheet1")

@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, pairwise
 from typing import Any
 
@@ -21,7 +21,7 @@ _ALWAYS_ALLOWED_BYTES = 2**27
 _ZERO_PADDED = re.compile("00+")
 # What openpyxl lacks: Excel's built-in date formats for East Asia, its escapes, and merged cells in a streamed sheet.
 _CJK_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
-_ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 _COLUMN = r"(?P<column>[A-Z]+)\d+:(?P=column)(?P<last>\d+)|\w*\[[^@#\]]+\]"
 _TOTAL = re.compile(rf"=(?:SUM|COUNTA?|AVERAGE|SUBTOTAL)\((?:\d+, ?)?(?:{_COLUMN})\)")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
@@ -65,8 +65,8 @@ def _check_unpacked_size(source: Source) -> None:
 def _load(source: Source, *, results: bool = False) -> Any:
     from openpyxl import load_workbook
 
-    # Said while rows are read, of what saving would lose.
-    warnings.filterwarnings("ignore", ".* extension is not supported", module="openpyxl")
+    # Said while rows are read: of what saving would lose, and of a date that Excel too shows as an error.
+    warnings.filterwarnings("ignore", ".* (extension is not supported|is marked as a date)", module="openpyxl")
     with warnings.catch_warnings(action="ignore"):
         return load_workbook(source.file, read_only=True, data_only=results)
 
@@ -145,7 +145,8 @@ def _shown(cell: Any) -> str:
     if cell.data_type == "n" and text and cell.style_array.numFmtId in _CJK_DATE_FORMATS:
         from openpyxl.utils.datetime import from_excel
 
-        return str(from_excel(cell.value, cell.parent.parent.epoch))
+        with suppress(OverflowError, ValueError):  # such as a telephone number in a column of dates
+            return str(from_excel(cell.value, cell.parent.parent.epoch))
     if cell.data_type == "n" and text and _ZERO_PADDED.fullmatch(cell.number_format):
         return text.zfill(len(cell.number_format))
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\r\n", "\n")
