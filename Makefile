@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 GLYPH := $(abspath $(BIN))/glyph
 INSTALLED := .venv/.installed
+FRESH_KERNELS := .venv/.kernels
 OLDEST := .venv-oldest
 LIGHT := .venv-light
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
@@ -21,7 +22,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
 	touch $@
 
-demo: $(INSTALLED)
+# numba's cache watches only a kernel's own file, and not those of the kernels that it calls.
+$(FRESH_KERNELS): $(shell grep -rlE --include='*.py' '^@(inner_kernel|step_kernel|intrinsic)' glyphcli) | $(INSTALLED)
+	find glyphcli -name '*.nb[ic]' -delete
+	touch $@
+
+demo: $(FRESH_KERNELS)
 	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" demo
 
 test: $(INSTALLED)
@@ -33,7 +39,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 # Two processes of one thread are quicker than one of two. The tests of threads set their own limit.
-pytest: $(INSTALLED)
+pytest: $(FRESH_KERNELS)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 # The tests with every dependency at exactly its lower bound. Those releases need Python 3.11.
@@ -64,9 +70,9 @@ pictures: $(INSTALLED)
 	$(MAKE) --no-print-directory -C samples GLYPH="$(GLYPH)" pictures
 	cp samples/artifacts/explain.png docs/pictures/
 
-benchmark: $(INSTALLED)
+benchmark: $(FRESH_KERNELS)
 	$(BIN)/pip install --quiet --constraint constraints.txt setfit
 	$(BIN)/python -m benchmarks "$(DATA)"
 
-reproduce: $(INSTALLED)
+reproduce: $(FRESH_KERNELS)
 	$(MAKE) --no-print-directory -C experiments GLYPH="$(GLYPH)" DATA="$(abspath $(DATA))"

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 _LOG_EVERY_SECONDS = 5.0
@@ -39,6 +39,14 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> str:
     """`printable`, but tabs and the ends of lines stay."""
     return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def first_few(phrases: Sequence[str], most: int) -> str:
+    return ", ".join(phrases[:most]) + f" and {len(phrases) - most:,} more" * (len(phrases) > most)
 
 
 def note(message: str) -> None:

@@ -42,10 +42,26 @@ _EMPTY_IN_1 = {
 
 
 def migrate(version: int, kind: str, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
-    if version == 1 and kind == "hybrid":
-        return _hybrid_from_1(dict(meta), dict(arrays))
-    if version == 1 and kind == "clcnn" and meta["settings"]["arch"] == "deep":
-        return _deep_from_1(meta, dict(arrays))
+    if version > 1:
+        return meta, arrays
+    meta, arrays = _completed_from_1(kind, dict(meta), dict(arrays))
+    if kind == "hybrid":
+        return _hybrid_from_1(meta, arrays)
+    if kind == "clcnn" and meta["settings"]["arch"] == "deep":
+        return _deep_from_1(meta, arrays)
+    return meta, arrays
+
+
+def _completed_from_1(kind: str, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:
+    """With what format 1 did not record."""
+    if "options" in meta.get("origin", {}):
+        meta["origin"] = meta["origin"] | {"columns": {}, "set_aside_rows": 0, "is_templated": False}
+    if kind == "embedded":
+        meta["label_separator"] = meta["origin"]["options"]["label_separator"]
+    if "labels" in meta:
+        arrays["trained"] = np.zeros(0, np.int64)
+    if meta.get("settings", {}).get("method") in ("lsi", "lda"):
+        arrays["all_letters"] = np.array(False)
     return meta, arrays
 
 
@@ -72,7 +88,7 @@ def _hybrid_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Conte
     if meta["settings"]["lookalikes"]:
         parts["speller"] = _speller_from_1(arrays)
     kept = {name: array for name, array in arrays.items() if name.startswith(("network.", "characters."))}
-    kept |= {name: arrays[name] for name in ("thresholds", "held_out")}
+    kept |= {name: arrays[name] for name in ("thresholds", "held_out", "trained")}
     for prefix, (numbers, own) in parts.items():
         meta[prefix] = numbers
         kept |= {f"{prefix}.{name}": array for name, array in own.items()}

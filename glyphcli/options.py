@@ -39,9 +39,7 @@ class Options:
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
         """A null stands for the default."""
         keys = cls.file_keys()
-        given = {str(key).replace("_", "-"): value for key, value in values.items()}
-        for key in given:
-            require(key in keys, f"Unknown option '{key}'. {suggest(key, keys)}")
+        given = with_known_keys(values, keys)
         return cls(**{keys[key]: value for key, value in given.items() if value is not None})
 
     def changed(self) -> dict[str, Any]:
@@ -90,6 +88,14 @@ def _check_bounds(
     words = {"least": "at least", "most": "at most", "above": "above", "below": "below"}
     wanted = " and ".join(f"{words[name]} {bound}" for name, bound in spec.metadata["bounds"].items())
     require(least <= value <= most and above < value < below, f"{flag_of(spec)} must be {wanted}, not {value}.")
+
+
+def with_known_keys(values: Mapping[str, Any], known: Collection[str], where: str = "") -> dict[str, Any]:
+    """`values` under keys that are spelt with dashes."""
+    dashed = {str(key).replace("_", "-"): value for key, value in values.items()}
+    for key in dashed:
+        require(key in known, f"Unknown option '{key}'{where and f' in {where}'}. {suggest(key, known)}")
+    return dashed
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:

@@ -26,19 +26,16 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True)
-class Seeded(Options):
-    seed: int = option(0, "Seed of the split and of training.", least=0, below=2**32)
-
-
-@dataclass(frozen=True)
-class AutoencoderSettings(Seeded):
+class AutoencoderSettings(Options):
+    seed: int = option(0, "Seed of training.", least=0, below=2**32)
     dim: int = option(64, "Size of a character's code.", least=8, most=256)
     epochs: float | None = option(None, "Passes over the glyphs.", above=0)
     learning_rate: float = option(5e-3, "Adam's peak rate.", above=0)
 
 
 @dataclass(frozen=True)
-class TextSettings(Seeded):
+class TextSettings(Options):
+    seed: int = option(0, "Seed of the split and of training.", least=0, below=2**32)
     holdout: float = option(0.1, "Share of rows kept for `glyph eval`; 0 trains on all.", least=0, below=1)
     normalize: Literal["nfkc", "none"] = option("nfkc", "Unicode normalisation; the model remembers it.")
 
@@ -143,7 +140,9 @@ class DecisionOptions(Options):
     backoff: bool = option(False, "Answer with the parent when no child is confident.")
     top: int | None = option(None, "Give this many best labels, whatever the rule.", least=1)
     min_score: float = option(0.0, "Drop labels that score lower, which may leave none.", least=0, most=1)
-    precision: float | None = option(None, "Answer only where answers are right this often: 0.95.", above=0, below=100)
+    precision: float | None = option(
+        None, "Answer only where answers are right this often, such as 0.95.", above=0, below=100
+    )
     per_label: bool = option(False, "Ask that --precision of each label, not just overall.")
 
     def __post_init__(self) -> None:

@@ -38,6 +38,10 @@ def drawn(generator, chances, multi_label=False):
     ]
 
 
+def evenly_fitted(members, targets, multi_label):
+    return fit_blend(members, targets, multi_label, np.ones(len(targets), np.float32))
+
+
 def members_of(logits, rows=EVERY_ROW):
     return [OutOfFold(rows, Opinion(each[rows]), usual_weight=1.0) for each in logits]
 
@@ -49,7 +53,7 @@ def test_the_blend_finds_the_true_chances_from_any_number_of_members(weights, mu
     total = np.tensordot(weights, logits, 1)
     chances = expit(total - 1) if multi_label else softmax(total, axis=1)
     blend = Blend.stored(
-        fit_blend(members_of(logits), drawn(generator, chances, multi_label), multi_label), multi_label
+        evenly_fitted(members_of(logits), drawn(generator, chances, multi_label), multi_label), multi_label
     )
     scores = blend(logits[0], lambda member, rows: logits[member, rows], unsure=True)
     assert np.abs(scores - chances).mean() < 0.012
@@ -63,7 +67,7 @@ def test_a_later_member_is_asked_only_about_rows_that_are_still_unsure(generator
     asked = {}
 
     def scores_of(count, unsure=False):
-        blend = Blend.stored(fit_blend(members[:count], targets, False), False)
+        blend = Blend.stored(evenly_fitted(members[:count], targets, False), False)
         return blend(logits[0], lambda member, rows: logits[member, asked.setdefault((count, member), rows)], unsure)
 
     first, second, third = scores_of(1), scores_of(2, EVERY_ROW < 9), scores_of(3, EVERY_ROW < 9)
@@ -77,7 +81,7 @@ def test_a_later_member_is_asked_only_about_rows_that_are_still_unsure(generator
 
 def test_the_curve_never_reorders_a_lone_member_even_one_that_misleads(generator):
     logits = generator.normal(size=(ROWS, CLASSES)).astype(np.float32)
-    part = fit_blend(members_of([logits]), drawn(generator, softmax(-np.abs(logits), axis=1)), False)
+    part = evenly_fitted(members_of([logits]), drawn(generator, softmax(-np.abs(logits), axis=1)), False)
     part.arrays["biases"][:] = 0
     blend = Blend.stored(part, False)
     assert (blend(logits, None).argmax(axis=1) == logits.argmax(axis=1)).all()
@@ -86,21 +90,21 @@ def test_the_curve_never_reorders_a_lone_member_even_one_that_misleads(generator
 def test_the_blend_undoes_a_members_bias_against_a_rare_class(generator):
     logits = (2 * generator.normal(size=(ROWS, 2)) + [3, -3]).astype(np.float32)
     chances = softmax(logits + np.array([0, 1.5]), axis=1)
-    scores = Blend.stored(fit_blend(members_of([logits]), drawn(generator, chances), False), False)(logits, None)
+    scores = Blend.stored(evenly_fitted(members_of([logits]), drawn(generator, chances), False), False)(logits, None)
     assert scores.argmax(axis=1).sum() == pytest.approx(chances.argmax(axis=1).sum(), rel=0.25)
 
 
 def test_without_rows_the_blend_keeps_the_usual_weights(generator):
     logits = generator.normal(size=(ROWS, CLASSES)).astype(np.float32)
     member = replace(members_of([logits], EVERY_ROW[:0])[0], usual_weight=3.0)
-    blend = Blend.stored(fit_blend([member], np.zeros((0, CLASSES), bool), False), False)
+    blend = Blend.stored(evenly_fitted([member], np.zeros((0, CLASSES), bool), False), False)
     np.testing.assert_allclose(blend(logits, None), softmax(3 * logits, axis=1), atol=1e-5)
 
 
 def calibration_of(scores, targets, multi_label=False, class_counts=None, real=FAMILIAR, gibberish_scores=None):
     """Unless told otherwise, gibberish scores as high as real rows do."""
     gibberish = Blended(scores if gibberish_scores is None else gibberish_scores, UNFAMILIAR)
-    part = fit_calibration(Blended(scores, real), targets, gibberish, multi_label, class_counts)
+    part = fit_calibration(Blended(scores, real), targets, gibberish, multi_label, class_counts, np.ones(len(targets)))
     return lambda scores, familiarity: Calibration.stored(part, multi_label)(Blended(scores.copy(), familiarity))
 
 

@@ -103,7 +103,7 @@ class NotAvailable:
         raise TypeError
 
 
-@pytest.mark.parametrize("missing", [None, float("nan"), " ", NotAvailable()], ids=range(4))
+@pytest.mark.parametrize("missing", [None, float("nan"), "nan", " ", NotAvailable()], ids=range(5))
 def test_a_missing_label_is_no_class(missing):
     assert fitted(["a", missing, "b"], X[:3]).classes_.tolist() == ["a", "b"]
     assert fitted([[1, 0], [missing] * 2, [0, 1]], X[:3]).predict(X[:1]).tolist() == [[1, 0]]

@@ -173,3 +173,11 @@ def test_a_loop_of_links(model):
     assert "Cannot read loop: Too many levels" in refused("predict", "loop")
     for output in ("loop", "loop/inside"):
         assert f"Cannot write {output}: Too many levels" in refused("predict", model, "-o", output)
+
+
+@pytest.mark.parametrize("command", [["predict"], ["read"], ["explain", "雨"]], ids=lambda command: command[0])
+def test_the_corpus_of_a_model_is_not_replaced_by_its_answers(command, save):
+    corpus = save(CORPUS.read_bytes(), "corpus.tsv")
+    glyph("train", corpus, "--fast", "-o", "model.npz")
+    assert "is the corpus of" in refused(command[0], "model.npz", *command[1:], "-o", corpus, stdin="雨")
+    assert Path(corpus).read_bytes() == CORPUS.read_bytes()

@@ -16,7 +16,7 @@ import glyphcli
 from glyphcli import GlyphClassifier
 from glyphcli.spelling.disguises import disguised
 from glyphcli.spelling.form_tables import converter, form_tables
-from glyphcli.text.scripts import IDEOGRAPHS
+from glyphcli.text.scripts import HIRAGANA, IDEOGRAPHS, TO_KATAKANA
 
 # Model-written. Each is repeated with every opening, so that its words are well known.
 SENTENCES = {
@@ -257,6 +257,19 @@ def test_spelling_is_no_cue_for_a_class():
     trained_on = (GlyphClassifier(fast=True).fit(each[:400], labels[:400]) for each in (texts, mixed))
     usual, skewed = (np.mean(model.predict(old[400:]) == labels[400:]) for model in trained_on)
     assert skewed >= usual - 0.015 > 0.8
+
+
+@pytest.mark.parametrize("other", ["katakana", "t2s"])
+def test_labels_that_are_about_spelling_are_learnt(other):
+    to_katakana = {ord(kana): ord(kana) + TO_KATAKANA for kana in HIRAGANA}
+    respell = converter("t2s") if other == "t2s" else lambda text: text.translate(to_katakana)
+    texts = [text for _, text in read_rows(CORPUS) if respell(text) != text]
+    labelled = [("other", respell(text)) if nth % 2 else ("usual", text) for nth, text in enumerate(texts)]
+    command = "train", write_rows("corpus.tsv", labelled), "--holdout", 0.3
+    assert "Spelling alone" in glyph(*command, "-o", "usual").err
+    glyph(*command, "--no-lookalikes", "-o", "unfolded")
+    usual, unfolded = glyph("eval", "usual", "unfolded", "--report", "json").json
+    assert usual["accuracy"] == unfolded["accuracy"] > 0.7
 
 
 def test_a_list_finds_the_entry_that_looks_like_the_text():

@@ -112,6 +112,17 @@ def test_held_out_texts_their_near_copies_and_their_groups_stay_out(learnt):
     assert glyph("eval", "m", "--report", "json").json[0]["rows"] == len(task.held_out)
 
 
+def test_rows_as_late_as_the_held_out_ones_stay_out(learnt):
+    labelled = [(label, text, str(nth)) for nth, (label, text) in enumerate(rows(200, 6))]
+    mates = [("", text, str(nth * 7 % 300) if nth % 9 else "") for nth, (_, text) in enumerate(MANY[:200])]
+    corpus = write_rows("corpus.tsv", labelled + mates[:100], header := ("label", "text", "day"))
+    more = "--unlabelled", write_rows("mates.tsv", mates[100:], header), "--unlabelled", lines("one.txt", [MANY[-1][1]])
+    said = glyph("train", corpus, "--fast", "--time-column", "day", "--holdout", 0.25, *more, "-o", "m").err
+    ((_, used),) = learnt
+    assert set(used) == {text for _, text, day in mates if int(day or 0) < 150} | {MANY[-1][1]}
+    assert "one.txt has no column 'day'" in said and "mates.tsv has no" not in said
+
+
 def test_compare_keeps_each_fold_out_of_the_unlabelled_text(learnt, save):
     write_rows("corpus.tsv", few := rows(240, 7))
     write_rows("more.tsv", few + MANY)

@@ -9,7 +9,7 @@ from conftest import glyph, refused
 from fontTools.ttLib import TTFont, newTable
 from PIL import Image
 
-from glyphcli.evaluation import figures
+from glyphcli.inspection import figures
 
 SOUND = Path(matplotlib.get_data_path(), "fonts/ttf/cmss10.ttf")
 

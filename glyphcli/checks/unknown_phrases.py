@@ -25,7 +25,7 @@ def unknown_phrases(model: Model, texts: list[str], most: int) -> list[tuple[str
     least = max(_FEWEST_ROWS, _EXPECTED_ROWS * len(heads) / artifact.meta["origin"]["training_rows"])
     seeds = [seed for seed, count in counts.most_common() if count >= least and seed.isalpha()]
     trie, phrases = NgramTrie.unpack(artifact.arrays["ngrams.key_steps"]), dict[str, int]()
-    forms = Forms.stored(artifact.part("speller.forms").arrays) if model.reads else None
+    forms = Forms.stored_in(artifact) if model.reads else None
 
     def folded(strings: list[str]) -> list[str]:
         return forms.fold(code_points(strings)).strings() if forms else strings

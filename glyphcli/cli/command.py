@@ -9,17 +9,22 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 import typer
 
 from glyphcli import console
-from glyphcli.errors import GlyphError, require, suggest
-from glyphcli.options import Options, flag_of, read_yaml
-from glyphcli.outputs.writing import write_text
+from glyphcli.errors import GlyphError, require
+from glyphcli.options import Options, flag_of, read_yaml, with_known_keys
+from glyphcli.outputs.guards import Sort, check_output
+from glyphcli.outputs.writing import atomic_write
 from glyphcli.tables import Table, as_markdown, as_terminal
+
+if TYPE_CHECKING:
+    from glyphcli.models.base import Model
 
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
 Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an input is left out.")]
@@ -28,7 +33,7 @@ ModelArgument = Annotated[Path, typer.Argument(help="A trained model.")]
 Cae = Annotated[Path | None, typer.Option(help="An autoencoder from `glyph train-cae`, instead of the built-in codes.")]
 AsCorpus = Annotated[
     bool | None,
-    typer.Option("--corpus/--no-corpus", help="Read FILE as a corpus, or as plain lines, whatever it looks like."),
+    typer.Option("--corpus/--no-corpus", help="Read the input as a corpus, or as plain lines, whatever it looks like."),
 ]
 UnlabelledFiles = Annotated[
     list[Path] | None,
@@ -68,12 +73,23 @@ def apply_common(quiet: bool, threads: int | None) -> None:
             os.environ[f"{library}_NUM_THREADS"] = str(min(threads, os.cpu_count() or 1))
 
 
-def emit(text: str, output: Path | None) -> None:
-    if output is None or str(output) == "-":
-        sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
-        sys.stdout.flush()
-    else:
-        write_text(output, text)
+def load_for_output(model: Path, source: Path | None, output: Path | None, sort: Sort) -> "Model":
+    """The model, once it is known that `output` replaces no input, nor the corpus that the model was made of."""
+    from glyphcli.models.loading import load
+
+    check_output(output, [model, source], sort)
+    loaded = load(model)
+    if output and Path(corpus := loaded.artifact.meta["origin"]["path"]).is_file() and output.exists():
+        require(not output.samefile(corpus), f"{output} is the corpus of {model}. Give another name.")
+    return loaded
+
+
+def emit(result: str | Iterable[str | bytes], output: Path | None) -> None:
+    """A result in chunks is written as they come."""
+    with atomic_write(output) if output and str(output) != "-" else nullcontext(sys.stdout.buffer) as stream:
+        for chunk in [result] if isinstance(result, str) else result:
+            stream.write(chunk if isinstance(chunk, bytes) else chunk.encode("utf-8", "backslashreplace"))
+            stream.flush()
 
 
 def emit_tables(tables: Iterable[Table], form: str, output: Path | None) -> None:
@@ -146,11 +162,9 @@ def _load_config(context: typer.Context, path: Path | None) -> Path | None:
         return None
     known = {max(p.opts, key=len).lstrip("-").replace("_", "-"): p for p in context.command.params}
     context.default_map = {}
-    for key, value in read_yaml(path).items():
-        name = str(key).replace("_", "-")
-        require(name in known, f"{path}: unknown option '{key}'. {suggest(name, known)}")
+    for name, value in with_known_keys(read_yaml(path), known, str(path)).items():
         several = known[name].multiple or known[name].nargs == -1
-        require(several or not isinstance(value, list | dict), f"{path}: '{key}' takes one value.")
+        require(several or not isinstance(value, list | dict), f"{path}: '{name}' takes one value.")
         values = [str(item) for item in (value if isinstance(value, list) else [value])]
         if value is not None:
             context.default_map[str(known[name].name)] = values if several else values[0]

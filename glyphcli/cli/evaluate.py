@@ -6,7 +6,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Scheduler, UnlabelledFiles, Workdir, emit, form_of
+from glyphcli.cli.command import (
+    ARTIFACTS,
+    ModelArgument,
+    Output,
+    Scheduler,
+    UnlabelledFiles,
+    Workdir,
+    emit,
+    form_of,
+    load_for_output,
+)
 from glyphcli.console import note, printable
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
@@ -43,7 +53,6 @@ def eval_(
 
     Example: glyph eval model.npz --data test.tsv --report table
     """
-    from glyphcli import tables
     from glyphcli.cli.workdir import artifacts_in
     from glyphcli.evaluation import report as reports
     from glyphcli.evaluation.evaluate import evaluate_files
@@ -70,26 +79,17 @@ def eval_(
         from glyphcli.evaluation.stress import with_stress
 
         results = with_stress(results, seed)
-    if form == "json":
-        text = reports.as_json(results)
-    elif form == "csv":
-        text = reports.as_csv(results)
-    elif form == "html":
+    if form == "html":
         from glyphcli.inspection.html_report import as_html
 
         text = as_html(results)
     else:
-        shown = reports.as_tables(results, per_class=per_class)
-        text = tables.as_markdown(shown) if form == "markdown" else tables.as_terminal(shown, styled=not output)
-
-    least = (fail_under or 0) / (100 if fail_under and fail_under > 1 else 1)
-    failed = [result for result in results if result.measured(measure) < least]
+        text = reports.render(results, form, per_class=per_class, styled=not output)
+    failed = reports.failures(results, measure, fail_under or 0)
     # A failed check leaves no file, or Make would take the check as passed next time.
     emit(text, None if failed else output)
-    for result in failed:
-        score = f"{result.measured(measure):.4f}{f' ({measure})' if measure else ''}"
-        message = f"{result.model_name} scores {score} on {result.rows_name}, under {least:g}."
-        print(printable(message), file=sys.stderr)
+    for sentence in failed:
+        print(printable(sentence), file=sys.stderr)
     if failed:
         raise typer.Exit(1)
 
@@ -108,13 +108,12 @@ def explain(
     """
     from glyphcli.corpus.files.loading import read_lines
     from glyphcli.inspection import explanation, explanation_view
-    from glyphcli.models.loading import load
 
     form = form_of("json" if json_ else format_, output, "text", "json", "png")
-    check_output(output, [model, Path(text) if text == "-" else None], "picture" if form == "png" else "text")
+    loaded = load_for_output(model, Path(text) if text == "-" else None, output, "picture" if form == "png" else "text")
     if text == "-":
         text = "\n".join(line for lines in read_lines("-") for line in lines)
-    result = explanation.explain(load(model), text, label)
+    result = explanation.explain(loaded, text, label)
     if form == "json":
         emit(result.as_json(), output)
     elif output and form == "png":

@@ -44,7 +44,7 @@ def morph(
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
-    """Decode codes along two axes, or between two characters, as a PNG.
+    """Draw the glyphs around or between codes.
 
     Example: glyph inspect morph 悔海 -o morph.png
     """
@@ -64,7 +64,7 @@ def reconstruct(
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
-    """Show glyphs beside the autoencoder's and PCA's reconstructions, as a PNG.
+    """Draw glyphs beside their reconstructions.
 
     Example: glyph inspect reconstruct 鬱あA -o reconstruct.png
     """

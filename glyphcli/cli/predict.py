@@ -2,20 +2,20 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, form_of
+from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, emit, form_of, load_for_output
 from glyphcli.console import note, printable_lines
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
-from glyphcli.outputs.guards import Sort, check_output
-from glyphcli.outputs.writing import atomic_write
+from glyphcli.outputs.guards import Sort
 from glyphcli.settings import DecisionOptions
+
+if TYPE_CHECKING:
+    from glyphcli.models.base import Model
 
 
 def predict(
@@ -41,7 +41,6 @@ def predict(
 
     Example: echo 明日は晴れるでしょう | glyph predict model.npz
     """
-    from glyphcli.models.loading import load
     from glyphcli.prediction import partitions, rows
 
     form = form_of(format_, output, "tsv", "jsonl", "csv", "xlsx", "parquet")
@@ -49,18 +48,18 @@ def predict(
         form = next((own for own in ("csv", "jsonl") if f".{own}" in file.name.lower()), form)
     keep_columns |= form in ("xlsx", "parquet")
     require(not (keep_columns and dask), "--dask writes only labels, and keeps no columns. Leave one of them out.")
-    _check("predict", model, file, read_options, output, "workbook" if form == "xlsx" else "text")
-    job = rows.Job(load(model), read_options, decision, form)
+    loaded = _checked("predict", model, file, read_options, output, "workbook" if form == "xlsx" else "text")
+    job = rows.Job(loaded, read_options, decision, form)
     job.model.announce(decision)
     if keep_columns:
         from glyphcli.prediction.sheets.handing_back import handed_back
 
         chunks = handed_back(job, file, output, as_corpus=corpus)
-        _write((printable_lines(str(chunk)) for chunk in chunks) if _is_terminal(output) else chunks, output)
+        emit((printable_lines(str(chunk)) for chunk in chunks) if _is_terminal(output) else chunks, output)
         if output and str(output) != "-":
             note(f"Wrote {output}")
     else:
-        _write(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
+        emit(partitions.predict_partitions(job, file, dask) if dask else job.lines(file, as_corpus=corpus), output)
 
 
 def read(
@@ -74,22 +73,23 @@ def read(
     corpus: AsCorpus = None,
     output: Output = None,
 ) -> None:
-    """Undo disguises: each text as it was probably meant, in the training text's spelling.
+    """Undo disguises in texts.
+
+    Each comes out as it was probably meant, in the training text's spelling.
 
     Example: echo サ一バ一の工ラ一 | glyph read model.npz
     """
-    from glyphcli.models.loading import load
     from glyphcli.prediction.readings import reading_lines
 
     form = form_of(format_, output, "text", "jsonl")
-    _check("read", model, file, read_options, output)
+    loaded = _checked("read", model, file, read_options, output)
     to_terminal = _is_terminal(output)
-    _write(reading_lines(load(model), file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
+    emit(reading_lines(loaded, file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
 
 
-def _check(
+def _checked(
     command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None, sort: Sort = "text"
-) -> None:
+) -> "Model":
     unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels", "blank_is_none")
     read_options.warn_of_idle(unread, f"{command} reads only texts and ids")
     require(
@@ -97,15 +97,8 @@ def _check(
         f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
         f"echo TEXT | glyph {command} {model}",
     )
-    check_output(output, [model, file], sort)
+    return load_for_output(model, file, output, sort)
 
 
 def _is_terminal(output: Path | None) -> bool:
     return sys.stdout.isatty() and str(output or "-") == "-"
-
-
-def _write(chunks: Iterable[str | bytes], output: Path | None) -> None:
-    with atomic_write(output) if output and str(output) != "-" else nullcontext(sys.stdout.buffer) as stream:
-        for chunk in chunks:
-            stream.write(chunk if isinstance(chunk, bytes) else chunk.encode("utf-8", "backslashreplace"))
-            stream.flush()

@@ -38,7 +38,7 @@ def render(
     Example: glyph render --font ipaexg.ttf --sheet glyphs.png
     """
     from glyphcli.cli.workdir import Step, artifact_name
-    from glyphcli.glyphs import charsets, fonts, images
+    from glyphcli.glyphs import fonts, images
 
     faces = fonts.built_in_chain() if output and not font else fonts.font_chain(font or ())
     sets = chars or ["jis"]
@@ -47,8 +47,7 @@ def render(
     if sheet:
         form_of(None, sheet, "png")
         check_output(sheet, [*inputs, output], "picture")
-    covered = set().union(*(face.coverage for face in faces))
-    glyphs, missing = images.render(charsets.choose(sets, covered, read_options), faces)
+    glyphs, missing = images.render_sets(sets, faces, read_options)
     require(len(glyphs.images), "The fonts have none of these characters. Add another --font.")
     note(f"Drew {len(glyphs.images):,} characters with {', '.join(glyphs.fonts)}.")
     if not chars:
@@ -77,7 +76,7 @@ def train_cae(
     """
     from glyphcli.cli.workdir import Step, artifact_name
     from glyphcli.glyphs.codes import table_alone
-    from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+    from glyphcli.glyphs.images import load_glyphs
     from glyphcli.nn.autoencoder import train_autoencoder
 
     step = Step(output, workdir, [glyphs])
@@ -85,7 +84,7 @@ def train_cae(
         check_output(table, [glyphs, output], "artifact")
     glyphs = glyphs or step.previous("glyphs")
     note(f"Using the glyphs in {glyphs}." if glyphs else "Using the built-in glyphs: the JIS set in IPAex Gothic.")
-    images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
+    images = load_glyphs(glyphs)
     artifact = train_autoencoder(images, settings, step.with_checkpoints(run, images.digest(), settings))
     artifact.meta["origin"] = {"path": str(glyphs.resolve()) if glyphs else ""}
     ours, pca = artifact.meta["squared_error"], artifact.meta["pca_squared_error"]
@@ -130,7 +129,9 @@ def train_vectors(
     output: Output = None,
     workdir: Workdir = ARTIFACTS,
 ) -> None:
-    """Train fastText word vectors. They repeat exactly only with --threads 1.
+    """Train fastText word vectors.
+
+    Past 200,000 words, they repeat exactly only with --threads 1.
 
     Example: glyph train-vectors wiki.txt.gz corpus.tsv
     """

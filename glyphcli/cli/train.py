@@ -9,7 +9,6 @@ from glyphcli.cli.command import ARTIFACTS, Cae, CorpusArgument, Output, Unlabel
 from glyphcli.cli.prepare import Glyphs, UserDict, choose_cae
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.errors import require
 from glyphcli.settings import BaselineSettings, ClcnnSettings, HybridSettings, RunOptions, TitleSettings
 
 
@@ -63,18 +62,10 @@ def train_clcnn(
     from glyphcli.cli.workdir import Step, artifact_name
     from glyphcli.corpus.files.formats import is_embedded
     from glyphcli.corpus.files.loading import read_corpus
-    from glyphcli.glyphs.embedded import embedded_codes
 
     step = Step(output, workdir, [corpus, cae, glyphs])
-    require(not cae or settings.embedding == "cae", "--cae is for --embedding cae. Leave one of them out.")
-    require(not glyphs or settings.embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out.")
-    sized = settings.embedding in ("pca", "lookup") or settings.dim == ClcnnSettings.dim
-    require(sized, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {settings.dim}")
-    rows, table = read_corpus(corpus, read_options), None
-    if is_embedded(corpus):
-        table, normalize = embedded_codes(corpus)
-        settings = settings.normalised_like(normalize, corpus)
-    elif settings.embedding == "cae":
+    rows = read_corpus(corpus, read_options)
+    if settings.embedding == "cae" and not is_embedded(corpus):
         cae = choose_cae(step, cae)
     if settings.embedding == "pca" and not glyphs:
         glyphs = step.previous("glyphs")
@@ -83,7 +74,7 @@ def train_clcnn(
     from glyphcli.models.clcnn import train as clcnn
 
     run = step.with_checkpoints(run, rows.sha256, read_options, settings)
-    artifact = clcnn.train_clcnn(rows, settings, run, cae, glyphs, table)
+    artifact = clcnn.train_clcnn(rows, settings, run, cae, glyphs)
     step.save(artifact, artifact_name([corpus], "clcnn", settings, read_options, cae=cae, glyphs=glyphs))
 
 

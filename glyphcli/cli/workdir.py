@@ -40,7 +40,7 @@ class Step:
             note("No checkpoint of this corpus and these settings was found, so training starts afresh.")
         return replace(run, checkpoints=self._checkpoints)
 
-    def save(self, artifact: Artifact, name: str) -> Path:
+    def save(self, artifact: Artifact, name: str) -> None:
         """Write to -o, or else into the work folder under `name`, sparing a read-only or another corpus's artifact."""
         path = self._output
         if path is None:
@@ -58,7 +58,6 @@ class Step:
         if self._checkpoints:
             shutil.rmtree(self._checkpoints, ignore_errors=True)
         note(f"Wrote {path}")
-        return path
 
 
 def newest(workdir: Path, kind: str) -> Path | None:

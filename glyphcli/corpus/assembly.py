@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from typing import Any
 
-from glyphcli.console import note
+from glyphcli.console import counted, note
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.labels.cells import LabelColumn
 from glyphcli.corpus.labels.spellings import with_one_spelling
-from glyphcli.corpus.times import parse_times
+from glyphcli.corpus.times import times_of
 from glyphcli.errors import GlyphError, require
 
 
@@ -18,19 +19,19 @@ def assemble(empty: Corpus, cells: dict[str, list[str]], place: Callable[[int], 
         column = LabelColumn(cells["label"], place, empty.options, known)
         meanings = list(map(column.meanings.__getitem__, cells["label"]))
         kept = [row for row, labels in enumerate(meanings) if labels is not None]
-        timed = cells.get("time")
-        times = parse_times([timed[row] for row in kept], lambda nth: place(kept[nth])) if timed else None
+        times: list[Any] | None = times_of(cells["time"], place, kept) if cells.get("time") else None
     except GlyphError as error:
         raise GlyphError(f"{name}, {error}") from None
     require(kept or not meanings, f"No row of {name} has a label. Name the column of labels with --label-column.")
     labels = [labels or () for labels in meanings]
     corpus = replace(empty, texts=cells["text"], labels=labels, ids=cells.get("id"), groups=cells.get("group"))
+    corpus = replace(corpus, times=times)
     if count := len(corpus) - len(kept):
-        said = f"{count:,} unlabelled row{'s' * (count > 1)}, first at {place(meanings.index(None))}"
+        said = f"{counted(count, 'unlabelled row')}, first at {place(meanings.index(None))}"
         blank = corpus.take(row for row, labels in enumerate(meanings) if labels is None)
         corpus = replace(corpus.take(kept), numbers=kept, set_aside=count, layout=corpus.layout | {"set aside": said})
-        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(blank.texts, blank.groups))
+        corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(blank.texts, blank.groups, blank.times))
         column.remarks.append(f"set aside {said}")
     for remark in column.remarks:
         note(f"{name}: {remark}.")
-    return with_one_spelling(replace(corpus, times=times), known)
+    return with_one_spelling(corpus, known)

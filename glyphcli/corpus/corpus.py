@@ -13,10 +13,11 @@ _OF_EACH_ROW = ("texts", "labels", "ids", "groups", "times", "weights", "numbers
 
 @dataclass(frozen=True)
 class Unlabelled:
-    """Texts without labels, each with its group or None."""
+    """Texts without labels, each with its group and its time, where those are known."""
 
     texts: list[str] = field(default_factory=list)
     groups: list[str | None] = field(default_factory=list)
+    times: list[float | None] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -24,13 +25,16 @@ class Unlabelled:
     def __iter__(self) -> Iterator[str]:
         return iter(self.texts)
 
-    def plus(self, texts: list[str], groups: list[str] | None = None) -> "Unlabelled":
-        own: Sequence[str | None] = groups or [None for _ in texts]
-        return Unlabelled(self.texts + texts, [*self.groups, *own])
+    def plus(
+        self, texts: list[str], groups: Sequence[str] | None = None, times: Sequence[float | None] | None = None
+    ) -> "Unlabelled":
+        unknown = [None] * len(texts)
+        return Unlabelled(self.texts + texts, [*self.groups, *(groups or unknown)], [*self.times, *(times or unknown)])
 
     def take(self, rows: Iterable[int]) -> "Unlabelled":
         chosen = [int(row) for row in rows]
-        return Unlabelled([self.texts[row] for row in chosen], [self.groups[row] for row in chosen])
+        columns: tuple[list[Any], ...] = self.texts, self.groups, self.times
+        return Unlabelled(*([column[row] for row in chosen] for column in columns))
 
 
 @dataclass(frozen=True)

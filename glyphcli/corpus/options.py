@@ -21,7 +21,7 @@ class ReadOptions(Options):
     level_separator: str = option("/", "Stands between a label's levels; '' for none.")
     delimiter: str | None = option(None, r"Stands between a row's cells; \t is a tab.")
     header: bool | None = option(None, "Whether the first row names the columns.")
-    exact_labels: bool = option(False, "Take labels as typed: keep Sports and sports apart, and a,b and NaN whole.")
+    exact_labels: bool = option(False, "Take labels as typed: merge no spellings, split no a,b, and keep NaN.")
     blank_is_none: bool = option(False, "A blank label or [] means none of the labels, not an unlabelled row.")
 
     def __post_init__(self) -> None:
@@ -47,7 +47,7 @@ class Precedent:
 
     @classmethod
     def of(cls, origin: dict[str, Any], classes: tuple[str, ...]) -> Self:
-        return cls(ReadOptions(**origin["options"] | origin.get("columns", {})), classes)
+        return cls(ReadOptions(**origin["options"] | origin["columns"]), classes)
 
     def completing(self, given: ReadOptions) -> ReadOptions:
         """`given`, with the corpus's way of writing labels wherever it says nothing."""

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -17,7 +17,14 @@ _UNITS = str.maketrans("年月日년월일時时시分분秒초", "      hhhmmss
 _LEFT_OUT = re.compile(r"\(\w\)|\(\D+\)$|(?:GMT|UTC)(?=[+-]\d)")
 
 
-def parse_times(cells: list[str], place: Callable[[int], str]) -> list[float]:
+def times_of(cells: list[str], place: Callable[[int], str], needed: Iterable[int] = ()) -> list[float | None]:
+    """None for a blank cell, unless its row is `needed`."""
+    rows = sorted({*needed, *(row for row, cell in enumerate(cells) if cell.strip())})
+    times = dict(zip(rows, _parsed([cells[row] for row in rows], lambda nth: place(rows[nth])), strict=True))
+    return list(map(times.get, range(len(cells))))
+
+
+def _parsed(cells: list[str], place: Callable[[int], str]) -> list[float]:
     """All are numbers, or all are dates. `2024.9` and `2024.10` are months."""
     with suppress(ValueError):
         if all(map(math.isfinite, numbers := list(map(float, cells)))) and not all(

@@ -1,1 +1,1 @@
-"""Judging and understanding models: metrics, reports, experiments, explanations, pictures."""
+"""Judging models: metrics, reports, and scores under disguises."""

@@ -62,7 +62,7 @@ class Evaluation:
     @cached_property
     def record(self) -> TrackRecord:
         """Of the model's usual answers, whatever the options."""
-        tree, thresholds = self.model.tree, self.model.artifact.arrays["thresholds"]
+        tree, thresholds = self.model.tree, self.model.thresholds
         return TrackRecord.of(self.probabilities, tree.targets(self.corpus.labels), thresholds, tree)
 
     @cached_property
@@ -155,19 +155,18 @@ def _held_out_rows(model: Model, path: Path, corpus: Corpus) -> Corpus:
         f"{corpus.name} has changed since {path} was trained, and its held-out rows with it. Retrain, or give --data.",
     )
     held = corpus.take(np.flatnonzero(np.isin(corpus.file_rows, numbers)))
-    rows = origin["training_rows"] + len(numbers) + origin.get("set_aside_rows", 0)
+    rows = origin["training_rows"] + len(numbers) + origin["set_aside_rows"]
     require(
         len(held) and len(corpus) + corpus.set_aside == rows and not _unknown_labels(model, held),
         f"{corpus.name} is not read as it was when {path} was trained. Retrain, or give --data.",
     )
-    if origin.get("is_templated"):
+    if origin["is_templated"]:
         note(f"{corpus.name}: {TEMPLATED}")
     return held
 
 
 def _unknown_labels(model: Model, corpus: Corpus) -> list[str]:
-    known = {node for label in model.tree.classes for node in model.tree.lineage(label)}
-    return sorted(corpus.distinct_labels() - known)
+    return sorted(corpus.distinct_labels() - model.tree.columns_below.keys())
 
 
 def recorded_corpus(model: Path, recorded: str) -> Path:

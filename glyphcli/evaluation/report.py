@@ -8,7 +8,8 @@ from dataclasses import asdict
 from glyphcli.evaluation.evaluate import Evaluation
 from glyphcli.evaluation.metrics import Answers
 from glyphcli.models.track_record import wilson_interval
-from glyphcli.tables import Table, as_spreadsheet, percent
+from glyphcli.settings import Measure
+from glyphcli.tables import Table, as_markdown, as_spreadsheet, as_terminal, percent
 
 # On fewer, the share right is several points off by chance.
 _TELLING_ROWS = 300
@@ -39,6 +40,23 @@ def as_csv(results: Sequence[Evaluation]) -> str:
         right = "" if answers.share_right is None else percent(answers.share_right)
         rows.append([result.model_name, result.rows_name, scores.rows, *map(percent, shares), right])
     return as_spreadsheet([*header, "answered", "answered right"], rows)
+
+
+def render(results: Sequence[Evaluation], form: str, *, per_class: bool, styled: bool) -> str:
+    if form in ("json", "csv"):
+        return as_json(results) if form == "json" else as_csv(results)
+    shown = as_tables(results, per_class=per_class)
+    return as_markdown(shown) if form == "markdown" else as_terminal(shown, styled=styled)
+
+
+def failures(results: Sequence[Evaluation], measure: Measure | None, bar: float) -> list[str]:
+    """A sentence for each result that is under `bar`, which is a share or a percentage."""
+    least, named = bar / (100 if bar > 1 else 1), f" ({measure})" if measure else ""
+    return [
+        f"{result.model_name} scores {score:.4f}{named} on {result.rows_name}, under {least:g}."
+        for result in results
+        if (score := result.measured(measure)) < least
+    ]
 
 
 def as_tables(results: Sequence[Evaluation], *, per_class: bool = True) -> list[Table]:
@@ -147,13 +165,15 @@ def level_table(results: Sequence[Evaluation]) -> Table:
     return Table("Levels", ["model", "data", "level", "micro-F1", "macro-F1"], rows, 2)
 
 
-def class_tables(results: Sequence[Evaluation]) -> list[Table]:
+def class_tables(results: Sequence[Evaluation], least_models: int = 1) -> list[Table]:
     """For each set of rows: one model's precision, recall and F1, or several models' F1 side by side."""
     by_rows = defaultdict(list)
     for result in results:
         by_rows[result.data_name, tuple(result.corpus.labels)].append(result)
     tables = []
     for (data, _), group in by_rows.items():
+        if len(group) < least_models:
+            continue
         scored = [{each.label: each for each in result.scores.classes} for result in group]
         support = {label: each.support for classes in scored for label, each in classes.items()}
         measures = ("precision", "recall", "f1") if len(group) == 1 else ("f1",)

@@ -10,7 +10,7 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.digests import check_rereadable
 from glyphcli.errors import GlyphError, require, suggest
 from glyphcli.kinds import MODEL_KINDS, ModelKind
-from glyphcli.options import Options, option, read_yaml
+from glyphcli.options import Options, option, read_yaml, with_known_keys
 from glyphcli.settings import ENCODERS, AutoencoderSettings, ClassifierSettings, DecisionOptions, HybridSettings
 
 _KINDS = {method: kind for kind in MODEL_KINDS.values() for method in kind.methods}
@@ -224,9 +224,7 @@ def _entries(values: Any, short_for: str) -> list[dict[str, Any]]:
 
 
 def _entry(values: Mapping[str, Any], what: str, keys: list[str], required: list[str] | None = None) -> dict[str, Any]:
-    entry = {str(key).replace("_", "-"): value for key, value in values.items()}
-    for key in entry:
-        require(key in keys, f"Unknown key '{key}' in {what}. {suggest(key, keys)}")
+    entry = with_known_keys(values, keys, what)
     for key in required or ():
         require(entry.get(key), f"'{key}' is missing from {what}.")
     return entry

@@ -30,7 +30,7 @@ from glyphcli.errors import require
 from glyphcli.evaluation import metrics
 from glyphcli.evaluation.evaluate import evaluate
 from glyphcli.experiments.plan import Experiment, Run
-from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+from glyphcli.glyphs.images import load_glyphs
 from glyphcli.models.loading import model_of
 from glyphcli.outputs.writing import write_text
 from glyphcli.settings import AutoencoderSettings, RunOptions
@@ -103,7 +103,7 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
     inputs = {key.replace("-", "_"): path for key, path in method.inputs.items()}
     fold = tests[0].texts if run.fold is not None else []
     if method.autoencoder:
-        inputs["cae"] = _autoencoder(method.autoencoder, inputs.get("glyphs"), store)
+        inputs["cae"] = _autoencoder(method.autoencoder, inputs.pop("glyphs", None), store)
     if "vectors" in inputs:
         _check_unseen(inputs["vectors"], fingerprints(fold), run)
     if source := inputs.pop("fine_tune", None):
@@ -117,7 +117,7 @@ def _trainer(run: Run, store: Path, tests: list[Corpus]) -> Callable[[Corpus], A
 def _autoencoder(settings: AutoencoderSettings, glyphs: Path | None, store: Path) -> Path:
     from glyphcli.nn.autoencoder import train_autoencoder
 
-    images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
+    images = load_glyphs(glyphs)
     path = store / f"{_hash(images.digest(), settings)}.pt"
     return _kept(path, partial(train_autoencoder, images, settings, RunOptions()))
 

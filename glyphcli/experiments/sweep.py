@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from glyphcli.evaluation.figures import figure, plain
 from glyphcli.experiments.summary import Row, by_test
+from glyphcli.inspection.figures import figure, plain
 
 
 def plot_sweep(rows: list[Row], path: Path) -> None:

@@ -1,1 +1,1 @@
-"""From fonts to character codes: images, the autoencoder, the code table, look-alikes."""
+"""From fonts to character codes: images, the code table, shapes and parts."""

@@ -35,7 +35,7 @@ _COMMON_MARKS = "、。・ー「」『』【】〈〉《》〔〕〜々※—―
 COMMONEST = (*_ASCII, *KANA_LETTERS, *map(ord, _COMMON_MARKS))
 
 
-def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None = None) -> set[int]:
+def choose(names: Iterable[str], covered: set[int], options: ReadOptions) -> set[int]:
     """The code points of named sets and of files."""
     chosen: set[int] = set()
     for name in names:
@@ -43,9 +43,7 @@ def choose(names: Iterable[str], covered: set[int], options: ReadOptions | None 
             chosen |= named_charset(name, covered)
         else:
             require(Path(name).exists(), f"--chars {name} is neither a file nor a set. {suggest(name, CHARSETS)}")
-            chosen |= characters_of(
-                chain.from_iterable(batch["text"] for batch in stream_texts(name, options or ReadOptions()))
-            )
+            chosen |= characters_of(chain.from_iterable(batch["text"] for batch in stream_texts(name, options)))
     return chosen
 
 

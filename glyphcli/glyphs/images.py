@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphcli.artifacts import Artifact, load_artifact
+from glyphcli.corpus.options import ReadOptions
 from glyphcli.glyphs import charsets
 from glyphcli.glyphs.fonts import Face, built_in_chain
 from glyphcli.outputs.writing import atomic_write
@@ -18,6 +19,7 @@ from glyphcli.outputs.writing import atomic_write
 SIDE = 36
 # One baseline for all, so that `・` and `.` stay apart. An ideograph rises 0.88 em above it.
 _BASELINE = 30
+_SHEET_COLUMNS = 96
 
 
 @dataclass
@@ -38,9 +40,9 @@ class GlyphImages:
         artifact = load_artifact(path, "glyphs")
         return cls(artifact.arrays["codepoints"], artifact.arrays["images"], artifact.meta["settings"]["fonts"])
 
-    def save_sheet(self, path: Path, columns: int = 96) -> None:
+    def save_sheet(self, path: Path) -> None:
         """A contact sheet in code point order, black on white."""
-        sheet = contact_sheet(self.images, min(columns, len(self.images)))
+        sheet = contact_sheet(self.images, min(_SHEET_COLUMNS, len(self.images)))
         with atomic_write(path) as file:
             Image.fromarray(255 - sheet).save(file, "PNG")
 
@@ -67,10 +69,14 @@ def contact_sheet(images: np.ndarray, columns: int) -> np.ndarray:
     return cells.reshape(-1, columns, SIDE, SIDE).swapaxes(1, 2).reshape(-1, columns * SIDE)
 
 
-def built_in_glyphs(sets: Sequence[str]) -> GlyphImages:
-    """Named character sets in the fonts that come with glyph."""
-    faces = built_in_chain()
-    return render(charsets.choose(sets, set().union(*(face.coverage for face in faces))), faces)[0]
+def render_sets(sets: Sequence[str], faces: Sequence[Face], options: ReadOptions) -> tuple[GlyphImages, list[int]]:
+    """`render` for named sets of characters, or those of files that are read with `options`."""
+    return render(charsets.choose(sets, set().union(*(face.coverage for face in faces)), options), faces)
+
+
+def load_glyphs(path: Path | None, built_in_set: str = "jis") -> GlyphImages:
+    """Without a `path`, that set in the fonts that come with glyph."""
+    return GlyphImages.load(path) if path else render_sets([built_in_set], built_in_chain(), ReadOptions())[0]
 
 
 def _draw(character: str, font: ImageFont.FreeTypeFont) -> np.ndarray:

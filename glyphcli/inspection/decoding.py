@@ -7,9 +7,9 @@ import numpy as np
 
 from glyphcli.artifacts import load_artifact
 from glyphcli.errors import require
-from glyphcli.evaluation.figures import figure, plain
-from glyphcli.glyphs.images import SIDE, GlyphImages, built_in_glyphs, contact_sheet
+from glyphcli.glyphs.images import SIDE, contact_sheet, load_glyphs
 from glyphcli.glyphs.pca import Pca
+from glyphcli.inspection.figures import figure, plain
 from glyphcli.inspection.neighbours import nearest, row_of
 from glyphcli.nn.autoencoder import autoencoder_of
 
@@ -51,7 +51,7 @@ def reconstruct(cae: Path, glyphs: Path | None, characters: str, path: Path) -> 
         glyphs is None or glyphs.exists(),
         f"The glyph images {glyphs} are gone. Give --glyphs, after making them with: glyph render --font ipaexg.ttf",
     )
-    source = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["jis"])
+    source = load_glyphs(glyphs)
     rows = [row_of(source.codepoints, character) for character in characters]
     originals = source.images[rows or np.linspace(0, len(source.images) - 1, 14)[1:-1].astype(int)]
     pca = Pca(source.images, codes.shape[1])

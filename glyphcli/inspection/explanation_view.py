@@ -55,7 +55,7 @@ def save_picture(result: Explanation, path: Path) -> None:
     """A cell for each character, with what it was read as below it."""
     from matplotlib.patches import Rectangle
 
-    from glyphcli.evaluation.figures import figure, plain
+    from glyphcli.inspection.figures import figure, plain
 
     text = result.text[:_DRAWN_CHARACTERS]
     columns, lines = max(min(len(text), _COLUMNS), 12), -(-len(text) // _COLUMNS)

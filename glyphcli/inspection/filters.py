@@ -46,7 +46,7 @@ class Filters:
         ]
 
     def save_picture(self, path: Path) -> None:
-        from glyphcli.evaluation.figures import figure, plain
+        from glyphcli.inspection.figures import figure, plain
 
         with figure(path, 1, 2, (10, max(0.3 * len(self.strongest) + 0.6, 3))) as grid:
             listing, bars = grid[0]
@@ -75,7 +75,7 @@ def inspect_filters(path: Path, data: Path | None, read_options: ReadOptions, co
     sample = [texts[row][:_SAMPLE_CHARACTERS] for row in rows]
     points = code_points(sample, artifact.meta["settings"]["normalize"], lower=artifact.kind == "hybrid")
     if "speller" in artifact.meta:
-        forms = Forms.stored(artifact.part("speller.forms").arrays)
+        forms = Forms.stored_in(artifact)
         points = forms.fold(forms.visible(points))
     sample = points.strings()
 

@@ -53,7 +53,7 @@ def as_html(results: Sequence[Evaluation]) -> str:
     overview = report.as_tables(results, per_class=False)
     results = report.clean(results)
     sections = [(result, report.class_tables([result])[0], _confusion(result), _mistakes(result)) for result in results]
-    side_by_side = [table for table in report.class_tables(results) if table.title.startswith("F1")]
+    side_by_side = report.class_tables(results, least_models=2)
     template = environment.get_template("report.html.jinja")
     return template.render(overview=overview, side_by_side=side_by_side, sections=sections).lstrip()
 

@@ -21,7 +21,7 @@ def describe(path: Path, artifact: Artifact) -> Table:
         facts["size"] = f"{path.stat().st_size / 1e6:.2f} MB"
     if labels := meta.get("labels"):
         classes = labels["classes"]
-        facts["task"] = LabelTree(**labels | {"classes": tuple(classes)}).describe()
+        facts["task"] = LabelTree.stored(labels).describe()
         facts["labels"] = ", ".join(classes[:_LABELS_SHOWN] + ["…"] * (len(classes) > _LABELS_SHOWN))
     origin = {key: value for key, value in meta.get("origin", {}).items() if key != "options"}
     facts |= {"origin" if key == "path" else key: value for key, value in origin.items()}
@@ -35,7 +35,7 @@ def describe(path: Path, artifact: Artifact) -> Table:
 
 
 def plot_curves(curves: dict[str, list[dict[str, float]]], path: Path) -> None:
-    from glyphcli.evaluation.figures import figure, plain
+    from glyphcli.inspection.figures import figure, plain
 
     with figure(path, 1, 1, (8, 4.5)) as grid:
         axes = grid[0, 0]

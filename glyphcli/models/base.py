@@ -51,8 +51,7 @@ class Model(ABC):
     def __init__(self, artifact: Artifact) -> None:
         self.artifact = artifact
         self.settings: dict[str, Any] = artifact.meta["settings"]
-        labels = artifact.meta["labels"]
-        self.tree = LabelTree(**labels | {"classes": tuple(labels["classes"])})
+        self.tree, self.thresholds = LabelTree.stored(artifact.meta["labels"]), artifact.arrays["thresholds"]
         self.precedent = Precedent.of(artifact.meta["origin"], self.tree.classes)
         self.classes_ = np.array(self.tree.classes, dtype=object)
         self._most_work = min(_CHUNK_CHARACTERS, ROW_CHARACTERS * _CHUNK_SCORES // len(self.classes_))
@@ -112,20 +111,20 @@ class Model(ABC):
     ) -> list[Decision]:
         """`decide`, for a caller that already has `predict_proba(texts)`."""
         options = options or _USUAL_DECISION
-        decisions = decide(scores, self.tree, self.artifact.arrays["thresholds"], options)
-        pairs = zip(decisions, self.are_sure(texts, scores, options).tolist(), strict=True)
+        decisions = decide(scores, self.tree, self.thresholds, options)
+        pairs = zip(decisions, self.sure_from(texts, scores, options).tolist(), strict=True)
         return [decision if is_sure else [] for decision, is_sure in pairs]
 
     def is_sure(self, texts: Iterable[str], precision: float, *, per_label: bool = False) -> np.ndarray:
         """True for the texts among which `predict` is right that often."""
         texts, options = as_texts(texts), _asking(precision=precision, per_label=per_label)
         self.announce(options)
-        return self.are_sure(texts, self.predict_proba(texts), options)
+        return self.sure_from(texts, self.predict_proba(texts), options)
 
     def confidences(self, scores: np.ndarray) -> np.ndarray:
-        return confidences(scores, self.artifact.arrays["thresholds"], self.tree)
+        return confidences(scores, self.thresholds, self.tree)
 
-    def are_sure(self, texts: list[str], scores: np.ndarray, options: DecisionOptions) -> np.ndarray:
+    def sure_from(self, texts: list[str], scores: np.ndarray, options: DecisionOptions) -> np.ndarray:
         """Whether each text is not blank, and is sure enough for any precision that is asked."""
         is_sure = np.fromiter(map(bool, map(first_shown, texts)), bool, len(texts))
         if options.precision:

@@ -14,7 +14,12 @@ from glyphcli.settings import DecisionOptions
 # A row's labels with their scores, best first.
 Decision = list[tuple[str, float]]
 _CONFIDENT = 0.5
-_MACRO_WEIGHT = 0.2
+# What macro-F1 counts beside micro-F1 in tuning, as a rule and if classes are to be balanced.
+_MACRO_WEIGHT, _BALANCED_MACRO_WEIGHT = 0.2, 2
+# With fewer validation rows, the usual threshold and its usual fall do better than tuned ones.
+_FEWEST_TUNING_ROWS, _USUAL_THRESHOLD, _USUAL_FALL = 100, 0.4, 0.1
+# The mean of the best few is steadier than the single best.
+_BEST_FEW = 8
 
 
 def probabilities(logits: np.ndarray, multi_label: bool) -> np.ndarray:
@@ -86,17 +91,12 @@ def tune_thresholds(
     threshold, and how fast thresholds fall with rarity.
     """
     rarity = np.maximum(class_counts, 1) / class_counts.max()
-    if len(scores) < 100:  # too few to tune on
-        return 0.4 * rarity**0.1
+    if len(scores) < _FEWEST_TUNING_ROWS:
+        return _USUAL_THRESHOLD * rarity**_USUAL_FALL
     grid = [top * rarity**fall for top, fall in product(np.arange(0.2, 0.95, 0.05), np.arange(0, 0.55, 0.05))]
-    merit = np.array(
-        [
-            np.dot(f1_scores(truth, choose(scores, thresholds, tree)), (1, 2 if balanced else _MACRO_WEIGHT))
-            for thresholds in grid
-        ]
-    )
-    # The mean of the best few is steadier than the single best.
-    return np.exp(np.log(grid)[np.argsort(-merit, kind="stable")[:8]].mean(axis=0))
+    weights = 1, _BALANCED_MACRO_WEIGHT if balanced else _MACRO_WEIGHT
+    merit = np.array([np.dot(f1_scores(truth, choose(scores, thresholds, tree)), weights) for thresholds in grid])
+    return np.exp(np.log(grid)[np.argsort(-merit, kind="stable")[:_BEST_FEW]].mean(axis=0))
 
 
 def f1_scores(truth: np.ndarray, chosen: np.ndarray) -> tuple[float, float]:

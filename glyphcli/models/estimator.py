@@ -87,7 +87,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         """Log-odds: one column for two classes; in a multi-label model, above those of each label's threshold."""
         odds = logit(self.predict_proba(X).astype(np.float64).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
         if self.model_.tree.multi_label:
-            return odds - self._in_own_order(logit(self.model_.artifact.arrays["thresholds"])[None])
+            return odds - self._in_own_order(logit(self.model_.thresholds)[None])
         return (odds[:, 1] - odds[:, 0]) / 2 if len(self.classes_) == 2 and self._form == "single" else odds
 
     def predict(self, X: Iterable[str]) -> Any:
@@ -96,7 +96,7 @@ class GlyphClassifier(ClassifierMixin, BaseEstimator):
         model = self.model_
         if self._form == "single" and not model.tree.multi_label:
             return self.classes_[self.predict_proba(X).argmax(axis=1)]
-        decisions = decide(model.predict_proba(X), model.tree, model.artifact.arrays["thresholds"], DecisionOptions())
+        decisions = decide(model.predict_proba(X), model.tree, model.thresholds, DecisionOptions())
         rows = [tuple(label for label, _ in decision) for decision in decisions]
         if self._form == "matrix":
             return np.where(self._in_own_order(model.tree.targets(rows)), 1, self._no)

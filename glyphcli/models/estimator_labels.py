@@ -112,7 +112,8 @@ def _separated(label: Any) -> list[Any]:
 
 
 def _is_missing(label: Any) -> bool:
+    """Among strings, NumPy spells NaN out."""
     try:
-        return not label.strip() if isinstance(label, str) else label is None or bool(label != label)
+        return label.strip() in ("", "nan") if isinstance(label, str) else label is None or bool(label != label)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from glyphcli.console import note
+from glyphcli.console import first_few, note
 
 # Found in at most this share of its rows.
 _ALMOST_NEVER = 0.2
@@ -31,11 +31,10 @@ def neglected(labels: Sequence[str], rows: Sequence[int], found: Sequence[int]) 
 def note_neglected(missed: list[Neglected], model: str, *, balanced: bool) -> None:
     if not missed:
         return
-    named = ", ".join(f"'{each.label}' (found in {each.found:,} of its {each.rows:,} rows)" for each in missed[:_NAMED])
-    more = f" and {len(missed) - _NAMED:,} more" if len(missed) > _NAMED else ""
+    phrases = [f"'{each.label}' (found in {each.found:,} of its {each.rows:,} rows)" for each in missed]
     can_balance = not balanced and any(each.is_rare for each in missed)
     remedy = "Label more such rows" + ", or accept more false alarms with --class-weight balanced" * can_balance
     note(
-        f"{model} almost never predicts {named}{more}. {remedy}. "
+        f"{model} almost never predicts {first_few(phrases, _NAMED)}. {remedy}. "
         "Accuracy can hide this; `glyph eval --fail-under` can check --measure macro-f1 or lowest-recall."
     )

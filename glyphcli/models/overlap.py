@@ -11,9 +11,9 @@ _MOST_REMEMBERED = 50_000
 
 
 def remembered(rows: Corpus) -> np.ndarray:
-    return np.unique(np.array(rows.prints, np.int64), return_counts=True)[0][
-        :_MOST_REMEMBERED
-    ]  # sorts, where it would hash
+    # With counts it sorts, which is quicker than its hashing.
+    distinct, _ = np.unique(np.array(rows.prints, np.int64), return_counts=True)
+    return distinct[:_MOST_REMEMBERED]
 
 
 def trained_rows(model: Artifact, corpus: Corpus) -> int:
@@ -21,6 +21,6 @@ def trained_rows(model: Artifact, corpus: Corpus) -> int:
     origin = model.meta["origin"]
     if corpus.sha256 == origin["sha256"]:
         return min(origin["training_rows"], len(corpus))
-    trained, prints = model.arrays.get("trained", np.zeros(0, np.int64)), fingerprints(corpus.texts)
+    trained, prints = model.arrays["trained"], fingerprints(corpus.texts)
     sample = prints if len(trained) < _MOST_REMEMBERED else prints[prints <= trained[-1]]
     return round(np.isin(sample, trained).sum() * len(prints) / max(len(sample), 1))

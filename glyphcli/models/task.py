@@ -19,6 +19,7 @@ from glyphcli.models.neglect import neglected, note_neglected
 from glyphcli.models.overlap import remembered
 from glyphcli.settings import ClassifierSettings
 from glyphcli.text.ragged import Ragged
+from glyphcli.text.scripts import first_shown
 
 # Fewer are more likely topics with one example each, which the nearest entry answers worse than n-grams do.
 _FEWEST_ENTRIES = 100
@@ -45,7 +46,7 @@ class Task:
         if seen is not None:
             held = without_seen(corpus, held, seen)
         rows = corpus.take(np.flatnonzero(~held)) if held.any() else corpus
-        require(any(map(str.strip, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column.")
+        require(any(map(first_shown, rows.texts)), f"Every text in {corpus.name} is blank. Check --text-column.")
         note(f"{corpus.name}: {tree.describe()}; training on {len(rows):,} rows, {held.sum():,} held out.")
         numbers = np.flatnonzero(held)
         return cls(settings, tree, rows, corpus.take(numbers), np.asarray(corpus.file_rows, np.int32)[numbers])
@@ -55,8 +56,13 @@ class Task:
         return self.tree.targets(self.rows.labels)
 
     @cached_property
-    def weights(self) -> np.ndarray | None:
+    def given_weights(self) -> np.ndarray | None:
+        """None lets a fit skip the work of weighing."""
         return None if self.rows.weights is None else np.array(self.rows.weights, np.float32)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.rows), np.float32) if self.given_weights is None else self.given_weights
 
     @property
     def is_list(self) -> bool:
@@ -70,9 +76,8 @@ class Task:
     def examples(self, training: Ragged, held_out: Ragged) -> tuple[Examples, Examples]:
         """These tokens of the training and the held-out rows, each with their targets."""
         multi_label, held_out_targets = self.tree.multi_label, self.tree.targets(self.held_out.labels)
-        return Examples(training, self.targets, multi_label, self.weights), Examples(
-            held_out, held_out_targets, multi_label
-        )
+        examples = Examples(training, self.targets, multi_label, self.given_weights)
+        return examples, Examples(held_out, held_out_targets, multi_label)
 
     def threshold_rows(self) -> np.ndarray:
         """The validation rows of a model that has only thresholds to tune; one label a row needs none."""
@@ -80,10 +85,15 @@ class Task:
             return np.zeros(len(self.rows), bool)
         return validation_folds(self.rows, 0.15, self.settings.seed)[0]
 
-    def artifact(
-        self, kind: str, meta: dict[str, Any], arrays: Arrays, validation: np.ndarray, scores: np.ndarray
-    ) -> Artifact:
-        """A trainer's results with what all models carry. `scores` are probabilities of the `validation` rows."""
+    def artifact(self, kind: str, meta: dict[str, Any], arrays: Arrays) -> Artifact:
+        """A trainer's results with what all models carry, but for their thresholds."""
+        origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
+        header = {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
+        shared = {"held_out": self.held_out_numbers, "trained": remembered(self.rows)}
+        return Artifact(kind, header | meta, arrays | shared)
+
+    def with_thresholds(self, model: Artifact, validation: np.ndarray, scores: np.ndarray) -> Artifact:
+        """`scores` are its probabilities for the `validation` rows."""
         truth, thresholds = self.targets[validation], np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
             thresholds = tune_thresholds(scores, truth, self.tree, self.targets.sum(axis=0), self.settings.balanced)
@@ -91,9 +101,5 @@ class Task:
             found = choose(scores, thresholds, self.tree) & truth
             neglect = neglected(self.tree.classes, truth.sum(axis=0).tolist(), found.sum(axis=0).tolist())
             note_neglected(neglect, "On validation rows, the model", balanced=self.settings.balanced)
-        shared = {"thresholds": thresholds, "held_out": self.held_out_numbers, "trained": remembered(self.rows)}
-        return Artifact(kind, self.header() | meta, arrays | shared)
-
-    def header(self) -> dict[str, Any]:
-        origin = self.rows.origin() | {"training_rows": len(self.rows), "held_out_rows": len(self.held_out)}
-        return {"settings": asdict(self.settings), "labels": asdict(self.tree), "origin": origin}
+        model.arrays["thresholds"] = thresholds
+        return model

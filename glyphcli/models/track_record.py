@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from glyphcli.artifacts import Artifact, Part
-from glyphcli.console import note, warn
+from glyphcli.console import first_few, note, warn
 from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.errors import require
 from glyphcli.models.decision import choose, row_maxima
@@ -100,9 +100,8 @@ class TrackRecord:
                 )
         if len(never := np.flatnonzero(bars == _NEVER)):
             commonest = never[np.argsort(-np.bincount(self.labels, minlength=len(bars))[never], kind="stable")]
-            named = ", ".join(f"'{classes[label]}'" for label in commonest[:_NAMED])
-            more = f" and {len(never) - _NAMED:,} more" * (len(never) > _NAMED)
-            warn(f"Too few sure rows to promise {asked} for {named}{more}, so no answer has such a label.")
+            named = first_few([f"'{classes[label]}'" for label in commonest], _NAMED)
+            warn(f"Too few sure rows to promise {asked} for {named}, so no answer has such a label.")
 
     def _bar(self, precision: float) -> float:
         is_enough = np.arange(1, len(self) + 1) >= _fewest_rows(precision)

@@ -19,7 +19,7 @@ class Verdicts:
 
 
 def verdicts_of(model: Model, texts: list[str], scores: np.ndarray, options: DecisionOptions) -> Verdicts:
-    decisions, answered = model.decide_from(texts, scores, options), model.are_sure(texts, scores, options)
+    decisions, answered = model.decide_from(texts, scores, options), model.sure_from(texts, scores, options)
     if not abstains(model.tree, options):
         return Verdicts(decisions, answered, decisions)
     threshold = None if is_threshold_a_floor(model.tree, options) else options.threshold

@@ -10,7 +10,7 @@ from glyphcli.nn.scorer import Projections, WideScorer
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import rows_of
 
-_UNICODE_BITS = 16
+UNICODE_BITS = 16
 
 
 @dataclass(frozen=True)
@@ -73,5 +73,5 @@ def character_scorer(model: Artifact) -> Projections:
 def _codes(table: CodeTable | None, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if table is not None:
         return table.lookup(points)
-    bits = (points[:, None] >> np.arange(_UNICODE_BITS)) & 1
+    bits = (points[:, None] >> np.arange(UNICODE_BITS)) & 1
     return (2 * bits - 1).astype(np.float32), np.ones(len(points), bool)

@@ -22,8 +22,16 @@ from glyphcli.settings import RunOptions
 from glyphcli.text.ragged import Ragged, sample_rows
 
 _WATCHED_TOKENS = 40_000
-_SECOND_STRETCH = 0.15
+# As shares of the first stretch's steps and rate: enough to learn the new rows, and not to forget the others.
+_SECOND_STRETCH, _SECOND_RATE = 0.15, 1 / 3
 _FEWEST_STEPS = 200
+# The corpus for which the recipes were chosen, whose size is 1. Epochs fall by a power of the size.
+_USUAL_WINDOWS, _USUAL_TOKENS, FEWER_EPOCHS = 10_000, 2_000_000, 0.4
+_WINDOW_BOUNDS = 128, 1024
+# A batch gives an epoch so many steps, within bounds. Only a huge corpus gets the largest.
+_STEPS_AN_EPOCH, _LEAST_BATCH, _LARGE_BATCH, _LARGEST_BATCH, _HUGE = 150, 16, 128, 256, 500_000
+# A label is short of rows under this share of them, and under so many even shares.
+_FAIR_SHARE, _EVEN_SHARES = 0.02, 1.5
 
 
 @dataclass(frozen=True)
@@ -41,21 +49,20 @@ class Recipe:
 
 def window_for(tokens: Ragged) -> int:
     """Wide enough for a whole article, unless that would leave too few different windows."""
-    return int(np.clip(len(tokens.values) / 10_000, 128, 1024))
+    return int(np.clip(len(tokens.values) / _USUAL_WINDOWS, *_WINDOW_BOUNDS))
 
 
 def size_of(tokens: Ragged, window: int) -> float:
-    """How many times 10,000 windows, or 2 million tokens, the corpus has; at least 1."""
-    return max(_window_count(tokens, window) / 10_000, len(tokens.values) / 2_000_000, 1)
+    return max(_window_count(tokens, window) / _USUAL_WINDOWS, len(tokens.values) / _USUAL_TOKENS, 1)
 
 
 def batch_and_steps(tokens: Ragged, window: int, usual_epochs: float, epochs: float | None) -> tuple[int, int]:
     """`usual_epochs` suit a corpus of size 1. A larger one needs fewer, and a tiny one a minimum of steps."""
     windows = _window_count(tokens, window)
-    batch = int(np.clip(windows / 150, 16, 128 if windows < 500_000 else 256))
+    batch = int(np.clip(windows / _STEPS_AN_EPOCH, _LEAST_BATCH, _LARGE_BATCH if windows < _HUGE else _LARGEST_BATCH))
     if epochs:
         return batch, math.ceil(epochs * windows / batch)
-    epochs = max(usual_epochs / size_of(tokens, window) ** 0.4, 1)
+    epochs = max(usual_epochs / size_of(tokens, window) ** FEWER_EPOCHS, 1)
     return batch, max(math.ceil(epochs * windows / batch), _FEWEST_STEPS)
 
 
@@ -86,7 +93,7 @@ def fit(
         first = recipe.plan
         steps = math.ceil(first.steps * _SECOND_STRETCH)
         recipe = replace(
-            recipe, plan=replace(first, title=f"{first.title}, all rows", steps=steps, rate=first.rate / 3)
+            recipe, plan=replace(first, title=f"{first.title}, all rows", steps=steps, rate=first.rate * _SECOND_RATE)
         )
         rows = np.concatenate([rows, joining, joining])
         more = train(network, _batch_losses(network, examples, rows, recipe), recipe.plan, run, watch)
@@ -124,7 +131,7 @@ def _batch_losses(
 
 def _repeats(targets: np.ndarray) -> np.ndarray:
     """Turns an epoch for each row: the root of how far its rarest label falls short of a fair share."""
-    shortfall = min(0.02, 1.5 / targets.shape[1]) * len(targets) / np.maximum(targets.sum(axis=0), 1)
+    shortfall = min(_FAIR_SHARE, _EVEN_SHARES / targets.shape[1]) * len(targets) / np.maximum(targets.sum(axis=0), 1)
     turns = np.broadcast_to(np.sqrt(shortfall, dtype=np.float32), targets.shape)
     return turns.max(axis=1, where=targets, initial=1).round().astype(int)
 
@@ -159,13 +166,9 @@ def _watcher(network: nn.Module, watched: Examples, window: int) -> Callable[[],
     """The loss on the first window of some held-out rows."""
     if not len(watched.tokens):
         return None
-    lengths = np.minimum(watched.tokens.lengths, window)
-    rows = sample_rows(len(lengths), lengths.sum() / _WATCHED_TOKENS)
-    starts = watched.tokens.offsets[rows]
-    tokens, targets = (
-        watched.tokens.spans(starts, starts + lengths[rows]),
-        torch.tensor(watched.targets[rows]),
-    )
+    heads = watched.tokens.heads(window)
+    rows = sample_rows(len(heads), len(heads.values) / _WATCHED_TOKENS)
+    tokens, targets = heads.take(rows), torch.tensor(watched.targets[rows])
 
     def loss() -> float:
         logits = torch.tensor(document_logits(network, tokens, window))

@@ -37,7 +37,7 @@ class Job:
                 header = False
             for texts, scores in self.scored(batch["text"]):
                 decisions = self.model.decide_from(texts, scores, self.decision)
-                are_sure = self.model.are_sure(texts, scores, self.decision) if self.decision.precision else None
+                are_sure = self.model.sure_from(texts, scores, self.decision) if self.decision.precision else None
                 yield self._formatted(decisions, ids and ids[done : done + len(texts)], are_sure)
                 done += len(texts)
 

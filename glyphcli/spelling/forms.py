@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphcli.artifacts import Arrays
+from glyphcli.artifacts import Arrays, Artifact
 from glyphcli.compiled import inner_kernel, kernel
 from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import Ragged, place_of
@@ -31,6 +31,10 @@ class Forms(NamedTuple):
         marks[seconds_of(arrays["pairs"])] = _MAY_END_PAIR
         marks[arrays["invisible"]] = _INVISIBLE
         return cls(arrays["pairs"], arrays["rewritten"], shifts, marks)
+
+    @classmethod
+    def stored_in(cls, model: Artifact) -> "Forms":
+        return cls.stored(model.part("speller.forms").arrays)
 
     def of(self, points: np.ndarray) -> np.ndarray:
         """Each character's form on its own."""

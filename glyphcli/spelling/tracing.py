@@ -87,7 +87,7 @@ def _traced(text: str, changes: list[_Change], speller: Speller, form: str) -> l
 
 
 def _pieces(text: str, form: str) -> Iterator[tuple[int, int, str]]:
-    starts = [place for place, character in enumerate(text) if place == 0 or not _joins(character)]
+    starts = [place for place, character in enumerate(text) if place == 0 or not joins_previous(character)]
     for start, end in pairwise([*starts, len(text)]):
         apart = [_normal(character, form) for character in text[start:end]]
         whole = apart[0] if end - start == 1 else normalise(text[start:end], form, lower=True)
@@ -95,9 +95,6 @@ def _pieces(text: str, form: str) -> Iterator[tuple[int, int, str]]:
             yield from zip(range(start, end), range(start + 1, end + 1), apart, strict=True)
         else:
             yield start, end, whole
-
-
-_joins = lru_cache(1 << 14)(joins_previous)
 
 
 @lru_cache(1 << 14)

@@ -55,8 +55,8 @@ class Columns:
     def _asked(self, options: ReadOptions) -> dict[str, list[int]]:
         labels = [name for name in options.label_column if self._labelled or name.isdecimal() or self._has(name)]
         asked = {"label": labels, "text": [*options.text_columns], "id": [options.id_column or ""]}
-        groups = [name for name in [options.group_column or ""] if self._labelled or self._has(name)]
-        asked |= {"group": groups, "time": [options.time_column or ""] * self._labelled}
+        for role, name in ("group", options.group_column or ""), ("time", options.time_column or ""):
+            asked[role] = [name] * (self._labelled or self._has(name))
         return {role: [self._find(name, role) for name in names if name] for role, names in asked.items()}
 
     def _follow(self, trained: ReadOptions) -> None:

@@ -36,6 +36,8 @@ class Grid:
     header: list[str] | None = None
     unit: str = "line"
     delimiter: str = ""
+    # Whether a quote in a delimited file is a character like any other.
+    is_unquoted: bool = False
     # What the user is to be told, counted: {"empty row": 5}.
     passed_over: Counter[str] = field(default_factory=Counter)
     # For a format that need not convert every column: the records again, with only these columns filled.
@@ -57,6 +59,10 @@ class Grid:
         if self.reread:
             self.records = self.reread(columns)
         return self.records
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind not in ("xlsx", "parquet")
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from glyphcli.console import note
+from glyphcli.console import counted, note
 from glyphcli.corpus.assembly import assemble
 from glyphcli.corpus.corpus import Corpus
 from glyphcli.corpus.files.columns import Columns
@@ -26,9 +26,9 @@ def read_corpus(path: str | Path, options: ReadOptions = _DEFAULTS, precedent: P
         return opened.corpus()
 
 
-def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[list[str]]:
+def read_lines(path: str | Path) -> Iterator[list[str]]:
     """Plain text in batches of documents, one for each line. A pipe's lines come as they arrive."""
-    with open_source(path, encoding) as source:
+    with open_source(path, None) as source:
         yield from _line_batches(source)
 
 
@@ -107,7 +107,7 @@ class Input:
     def _rows(self, *, labelled: bool) -> Rows:
         source, options, precedent = self._source, self._options, self._precedent
         grid = source.grid(labelled=labelled) if isinstance(source, Folder) else read_grid(source, options, precedent)
-        is_idle = {"delimiter": not grid.delimiter, "header": grid.header is not None, "encoding": grid.unit == "row"}
+        is_idle = {"delimiter": not grid.delimiter, "header": grid.header is not None, "encoding": not grid.is_text}
         options.warn_of_idle([name for name in is_idle if is_idle[name]], f"{grid.name} is {grid.format}")
         columns = Columns(grid, options, precedent, labelled=labelled)
         for remark in columns.remarks:
@@ -117,20 +117,21 @@ class Input:
     def layout(self, rows: Rows) -> dict[str, str]:
         """How the file was read. What was passed over or mended is also said."""
         grid, columns, layout = rows.grid, rows.columns, {"format": rows.grid.format}
-        if grid.unit != "row" and grid.kind != "lines":
+        if grid.is_text and grid.kind != "lines":
             layout["encoding"] = self._source.encoding or "utf-8"
             _note_encoding(grid.name, self._given.encoding, self._source.encoding)
         if grid.header is None:
             layout["header"] = f"{grid.unit} {columns.header.number}" if columns.has_names else "none"
         layout |= {f"{role} column": " + ".join(columns.named(own)) for role, own in columns.roles.items()}
-        passed_over = ", ".join(_counted(count, thing) for thing, count in (+grid.passed_over).items())
+        passed_over = ", ".join(counted(count, thing) for thing, count in (+grid.passed_over).items())
         mended = (
-            f"{how} in {_counted(count, 'row')}, first at {grid.unit} {at}" for how, (count, at) in rows.mended.items()
+            f"{how} in {counted(count, 'row')}, first at {grid.unit} {at}" for how, (count, at) in rows.mended.items()
         )
         for key, said in ("passed over", passed_over), ("mended", "; ".join(mended)):
             if said:
                 layout[key] = said
-                note(f"{grid.name}: {key} {said}{f' (read {grid.format})' * ('other sheet' in said)}.")
+                names_sheet = key == "passed over" and grid.passed_over["other sheet"] > 0
+                note(f"{grid.name}: {key} {said}{f' (read {grid.format})' * names_sheet}.")
         return layout
 
 
@@ -155,7 +156,3 @@ def _line_batches(source: Source) -> Iterator[list[str]]:
 def _note_encoding(name: str, known: str | None, found: str | None) -> None:
     if not known and found not in (None, "utf-8", "utf-8-sig"):
         note(f"{name}: read as {found}. --encoding overrules that.")
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"

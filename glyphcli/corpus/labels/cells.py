@@ -13,7 +13,7 @@ from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import GlyphError
 
 # These may be missing labels too, but are as often classes.
-_MAYBE_MISSING = {"NA", "N/A", "None"}
+_MAYBE_MISSING = {"NA", "N/A", "None", "未分類", "未分类", "미분류"}
 _BARE_LIST = re.compile(r"""[^"']*,[^"']*""")
 # So few rows with a `|` are slips. Up to the wider share, the user is told what they lead to.
 _MOST_STRAYS, _STRAY_SHARE, _SURPRISING_SHARE = 3, 0.02, 0.1

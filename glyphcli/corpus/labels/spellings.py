@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from glyphcli.console import note
+from glyphcli.console import first_few, note
 from glyphcli.corpus.corpus import Corpus
 
 # A data frame turns a column of whole numbers into floats as soon as one is missing. 1.10 is not 1.1.
@@ -41,8 +41,7 @@ def with_one_spelling(corpus: Corpus, known: Collection[str]) -> Corpus:
     changed = sorted(label for label in spelt if spelt[label] != label)
     if not changed:
         return corpus
-    pairs = ", ".join(f"'{label}' as '{spelt[label]}'" for label in changed[:_SHOWN])
-    merged = pairs + f" and {len(changed) - _SHOWN:,} more" * (len(changed) > _SHOWN)
+    merged = first_few([f"'{label}' as '{spelt[label]}'" for label in changed], _SHOWN)
     if any(_composed(label) != _composed(spelt[label]) for label in changed):
         note(f"{corpus.name}: merged labels, reading {merged}. --exact-labels keeps them apart.")
     respelt = {row: tuple(dict.fromkeys(spelt.get(label, label) for label in row)) for row in rows}

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class LabelTree:
     separator: str
     # Whether a row may have no label at all, which only a multi-label one can.
     allows_none: bool = False
+
+    @classmethod
+    def stored(cls, fields: dict[str, Any]) -> "LabelTree":
+        return replace(cls(**fields), classes=tuple(fields["classes"]))
 
     @classmethod
     def infer(cls, corpus: Corpus) -> "LabelTree":

@@ -32,7 +32,7 @@ class Featuriser:
     def __init__(self, settings: BaselineSettings, arrays: Arrays | None = None) -> None:
         self._settings, self._method = settings, settings.method
         self._tokenizer = Tokenizer("mecab", settings.normalize)
-        # Models without this mark were fitted on no word that UniDic tags as a symbol, and must go on so.
+        # Whether words count that UniDic tags as symbols, as it does Hangul.
         self.arrays = arrays or ({"all_letters": np.array(True)} if self._method in _TOPIC_METHODS else {})
         terms = unpack_strings(arrays["terms"]) if arrays else None
         self._counter: Any
@@ -59,7 +59,7 @@ class Featuriser:
 
     def _documents(self, texts: list[str]) -> Iterable[Any]:
         if self._method in _TOPIC_METHODS:
-            return self._tokenizer.content_lemmas(texts, all_letters="all_letters" in self.arrays)
+            return self._tokenizer.content_lemmas(texts, all_letters=bool(self.arrays["all_letters"]))
         if self._method not in _CHARACTER_NGRAMS:
             return self._tokenizer.split(texts)
         # The spaces give a one-character text a trigram.

@@ -33,4 +33,4 @@ def train_baseline(corpus: Corpus, settings: BaselineSettings, run: RunOptions |
     if validation.any():
         logits = library.scorer(fit(np.flatnonzero(~validation)), settings)
         scores = probabilities(logits(task.rows.take(np.flatnonzero(validation)).texts), multi_label=True)
-    return task.artifact("baseline", {}, fit(np.arange(len(task.rows))), validation, scores)
+    return task.with_thresholds(task.artifact("baseline", {}, fit(np.arange(len(task.rows)))), validation, scores)

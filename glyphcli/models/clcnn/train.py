@@ -9,12 +9,16 @@ from torch import nn
 from glyphcli.artifacts import Artifact
 from glyphcli.console import note
 from glyphcli.corpus.corpus import Corpus
+from glyphcli.corpus.files.formats import is_embedded
+from glyphcli.errors import require
 from glyphcli.glyphs.codes import CodeTable, load_codes
-from glyphcli.glyphs.images import GlyphImages, built_in_glyphs
+from glyphcli.glyphs.embedded import embedded_codes
+from glyphcli.glyphs.images import load_glyphs
 from glyphcli.glyphs.pca import Pca
 from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.nn.character_data import CharacterData
+from glyphcli.nn.characters import UNICODE_BITS
 from glyphcli.nn.deep import DeepNetwork, positions_left
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
 from glyphcli.nn.layers import WideNetwork
@@ -28,33 +32,18 @@ _FILTERS = 1024
 _DEEP_EPOCHS = 8
 
 
-def _table_for(settings: ClcnnSettings, cae: Path | None, glyphs: Path | None) -> CodeTable | None:
-    """The fixed codes that `settings.embedding` asks for. Inputs that are None are the built-in ones."""
-    if settings.embedding == "cae":
-        return load_codes(cae)
-    if settings.embedding != "pca":
-        return None
-    images = GlyphImages.load(glyphs) if glyphs else built_in_glyphs(["all"])
-    return CodeTable.standardised(images.codepoints, Pca(images.images, settings.dim).encode(images.images))
-
-
 def train_clcnn(
-    corpus: Corpus,
-    settings: ClcnnSettings,
-    run: RunOptions,
-    cae: Path | None = None,
-    glyphs: Path | None = None,
-    table: CodeTable | None = None,
+    corpus: Corpus, settings: ClcnnSettings, run: RunOptions, cae: Path | None = None, glyphs: Path | None = None
 ) -> Artifact:
-    """`table` is an embedded corpus's own codes, which serve unless others are asked for."""
-    if table is None or cae or settings.embedding != "cae":
-        table = _table_for(settings, cae, glyphs)
+    own_codes = None
+    if is_embedded(corpus.path):
+        own_codes, normalize = embedded_codes(Path(corpus.path))
+        settings = settings.normalised_like(normalize, Path(corpus.path))
+    table = _table_for(settings, cae, glyphs, own_codes)
     task = Task.prepare(corpus, settings)
     points, held_out = (code_points(rows.texts, settings.normalize) for rows in (task.rows, task.held_out))
     learned = settings.embedding == "lookup"
-    if learned:
-        table = CodeTable.empty(settings.dim)
-    elif table is not None:
+    if table is not None and not learned:
         _note_missing(table, points)
     data = CharacterData.build(*task.examples(points, held_out), table)
     if learned:
@@ -77,7 +66,26 @@ def train_clcnn(
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, recipe.window)
     scores = probabilities(logits, task.tree.multi_label)
-    return task.artifact("clcnn", {"network": shape | pooling, "curve": curve}, arrays, validation, scores)
+    model = task.artifact("clcnn", {"network": shape | pooling, "curve": curve}, arrays)
+    return task.with_thresholds(model, validation, scores)
+
+
+def _table_for(
+    settings: ClcnnSettings, cae: Path | None, glyphs: Path | None, own_codes: CodeTable | None
+) -> CodeTable | None:
+    """The fixed codes that `settings.embedding` asks for. Inputs that are None are the corpus's own, or built in."""
+    embedding, dim = settings.embedding, settings.dim
+    require(not cae or embedding == "cae", "--cae is for --embedding cae. Leave one of them out.")
+    require(not glyphs or embedding == "pca", "--glyphs is for --embedding pca. Leave one of them out.")
+    if embedding == "lookup":
+        return CodeTable.empty(dim)
+    if embedding == "pca":
+        images = load_glyphs(glyphs, "all")
+        return CodeTable.standardised(images.codepoints, Pca(images.images, dim).encode(images.images))
+    table = None if embedding == "unicode" else own_codes if own_codes and not cae else load_codes(cae)
+    fits = dim in (ClcnnSettings.dim, table.codes.shape[1] if table else UNICODE_BITS)
+    require(fits, f"--dim is for pca and lookup. For such codes, first run: glyph train-cae --dim {dim}")
+    return table
 
 
 def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:

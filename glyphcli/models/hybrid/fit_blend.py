@@ -31,9 +31,7 @@ _IS_SLOPE = np.array([1, 1, 1, 1, 0])
 _MOST_SCORES = 1_500_000
 
 
-def fit_blend(
-    members: list[OutOfFold], targets: np.ndarray, multi_label: bool, row_weights: np.ndarray | None = None
-) -> Part:
+def fit_blend(members: list[OutOfFold], targets: np.ndarray, multi_label: bool, row_weights: np.ndarray) -> Part:
     """`targets` and `row_weights` have all training rows. A stage is fitted on those that all its members scored."""
     prepared = (lambda logits: logits) if multi_label else _centred
     usual = np.array([member.usual_weight for member in members], np.float32)
@@ -42,7 +40,6 @@ def fit_blend(
     weights = np.zeros((len(members), len(members), len(_IS_SLOPE)), np.float32)
     biases = np.zeros((len(members), classes), np.float32)
     log_shares = np.log(targets.sum(axis=0) + 1)
-    row_weights = np.ones(len(targets), np.float32) if row_weights is None else row_weights
     bias_terms = np.array([np.ones(classes), log_shares - log_shares.mean()], np.float32)
     for stage in range(len(members)):
         rows = shared_rows(members[: stage + 1])

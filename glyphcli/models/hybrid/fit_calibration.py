@@ -31,8 +31,8 @@ def fit_calibration(
     targets: np.ndarray,
     gibberish: Blended,
     multi_label: bool,
-    class_counts: np.ndarray | None = None,
-    row_weights: np.ndarray | None = None,
+    class_counts: np.ndarray | None,
+    row_weights: np.ndarray,
 ) -> Part:
     """Given `class_counts`, the probabilities become those had all classes been equally common."""
     bias, *weights = _belief(real.familiarity, gibberish.familiarity).tolist()
@@ -77,12 +77,12 @@ def _best_alone(blended: Blended, calibration: Calibration) -> np.ndarray:
     return row_maxima(scores)
 
 
-def _corrections(scores: np.ndarray, targets: np.ndarray, row_weights: np.ndarray | None) -> np.ndarray:
+def _corrections(scores: np.ndarray, targets: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
     """What to add to the best score at each knot."""
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)
     top = scores[rows, best]
     nearness = (1 - np.abs(top[:, None] - _KNOTS) / _KNOTS[1]).clip(0)
-    nearness *= 1 if row_weights is None else row_weights[:, None]
+    nearness *= row_weights[:, None]
     corrections = (targets[rows, best] - top) @ nearness / (nearness.sum(axis=0) + _PRIOR_ROWS)
     corrections[[0, -1]] = 0
     return corrections

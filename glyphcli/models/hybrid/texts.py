@@ -29,6 +29,7 @@ class Texts:
     held_out: Ragged
     unlabelled: Ragged
     unlabelled_meant: Ragged
+    forms: Forms | None
     # Waits until the speller is fitted, and adds it to the model.
     speller: Callable[[], Speller | None]
 
@@ -39,7 +40,7 @@ def prepared_texts(model: Artifact, task: Task, more: list[str], glyphs: Arrays 
     form, seed = task.settings.normalize, task.settings.seed
     given = [code_points(texts, form, lower=True) for texts in (task.rows.texts, task.held_out.texts, more)]
     if glyphs is None:
-        yield Texts(given[0], given[0], given[1], given[2], given[2], lambda: None)
+        yield Texts(given[0], given[0], given[1], given[2], given[2], None, lambda: None)
         return
     forms = Forms.stored(form_tables())
     surface, held_out, unlabelled = map(forms.visible, given)
@@ -58,4 +59,4 @@ def prepared_texts(model: Artifact, task: Task, more: list[str], glyphs: Arrays 
         if len(surface.values) > _MOST_CHARACTERS_SIDE_BY_SIDE:
             fitted()
         meant = fitted().for_members(unlabelled)[1] if more else unlabelled
-        yield Texts(surface, forms.fold(surface), forms.fold(held_out), unlabelled, meant, added)
+        yield Texts(surface, forms.fold(surface), forms.fold(held_out), unlabelled, meant, forms, added)

@@ -20,6 +20,7 @@ from glyphcli.models.hybrid.member import Member, OutOfFold
 from glyphcli.models.hybrid.model import Panel
 from glyphcli.models.hybrid.nearest.train import fit_nearest, suits_nearest
 from glyphcli.models.hybrid.ngrams.train import fit_ngrams
+from glyphcli.models.hybrid.spelling_cue import is_told_by_spelling
 from glyphcli.models.hybrid.teaching.choice import note_few_labels, texts_to_learn
 from glyphcli.models.hybrid.teaching.lessons import lessons_of
 from glyphcli.models.hybrid.teaching.pupil import fit_pupil
@@ -42,7 +43,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     more = texts_to_learn(task, settings)
     if not settings.pretrained:
         note_few_labels(task)
-    model = Artifact("hybrid", task.header(), {})
+    model = task.artifact("hybrid", {}, {})
     model.meta["origin"]["unlabelled_rows"] = len(more)
     encode = open_encoder(model, settings.pretrained, run, kept=not settings.distil) if settings.pretrained else None
     with prepared_texts(model, task, more, glyphs if settings.lookalikes else None) as texts:
@@ -50,6 +51,9 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
         masks = [mask for mask in all_masks if mask.any()]
         members = {"ngrams": fit_ngrams(model, task, texts.folded, texts.unlabelled_meant, masks, fast=settings.fast)}
         speller = texts.speller()
+    if texts.forms and is_told_by_spelling(texts.surface, texts.forms, task.targets, members["ngrams"]):
+        warn("Spelling alone tells these labels apart, so text is taken as it is typed, as with --no-lookalikes.")
+        return train_hybrid(corpus, replace(settings, lookalikes=False), run, cae)
     if settings.lookalikes and task.is_list and suits_nearest(texts.surface):
         members["nearest"] = fit_nearest(model, texts.surface, task.targets, masks)
     if settings.has_network:
@@ -70,7 +74,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
     rows, scores = _blend_and_calibrate(model, task, texts.folded, list(members.values()), speller, ready)
     if len(rows) < _FEWEST_CALIBRATING_ROWS:
         note(f"Only {len(rows)} rows could be spared for validation, so the scores are not calibrated.")
-    model = task.artifact("hybrid", model.meta, model.arrays, rows, scores)
+    task.with_thresholds(model, rows, scores)
     calibrated = not (task.tree.multi_label or settings.balanced)
     record = TrackRecord.of(scores, task.targets[rows], model.arrays["thresholds"], task.tree, calibrated=calibrated)
     model.add("record", record.part())
@@ -105,6 +109,6 @@ def _blend_and_calibrate(
         note("Calibrating against random strings.")
     gibberish = panel(gibberish_like(texts, task.settings.seed))
     class_counts = task.targets.sum(axis=0) if task.settings.balanced and not multi_label else None
-    weights = None if task.weights is None else task.weights[rows]
+    weights = task.weights[rows]
     model.add("calibration", fit_calibration(real, task.targets[rows], gibberish, multi_label, class_counts, weights))
     return rows, Calibration.stored(model.part("calibration"), multi_label)(real)

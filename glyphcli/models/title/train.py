@@ -85,7 +85,8 @@ def train_title(
     own = np.unique(np.array(task.rows.prints, np.int64))
     arrays["seen"] = np.concatenate([own, np.setdiff1d(seen, own)])[:_MOST_SEEN]
     meta = {"network": {"window": recipe.window, "longest_vector": longest}, "curve": curve}
-    return task.artifact("title", meta, arrays, validation, probabilities(logits, task.tree.multi_label))
+    scores = probabilities(logits, task.tree.multi_label)
+    return task.with_thresholds(task.artifact("title", meta, arrays), validation, scores)
 
 
 def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level: int) -> Recipe:

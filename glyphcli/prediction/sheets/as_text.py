@@ -21,7 +21,7 @@ def delimited(header: list[str] | None, answers: Iterable[Answered], form: str, 
     """Cells are quoted as Excel quotes them, but for TSV whose `source` had no quoting. Semicolons stay semicolons."""
     rows = chain([header] if header else [], ([*cells, *map(_spelt, answer)] for _, cells, answer in answers))
     delimiter, guarded = "\t" if form == "tsv" else ";" if source.delimiter == ";" else ",", 0
-    is_bare = form == "tsv" and source.format.endswith("unquoted")
+    is_bare = form == "tsv" and source.is_unquoted
     yield BYTE_ORDER_MARK * (form == "csv")
     for some in _in_chunks(rows):
         buffer, safe = io.StringIO(), [list(map(inert, row)) for row in some] if form == "csv" else some

@@ -51,7 +51,7 @@ def read_delimited(source: Source, given: str | None, trained: str | None, known
     quoted = can_quote and _is_quoted(source.name, head, source.lines(), delimiter)
     records = (_quoted_records if quoted else _plain_records)(source.lines(), delimiter)
     kind = f"{DELIMITERS.get(delimiter[0], f'cells between {delimiter!r}')}, {'quoted' if quoted else 'unquoted'}"
-    return Grid(source.name, kind, islice(records, bool(hint), None), delimiter=delimiter)
+    return Grid(source.name, kind, islice(records, bool(hint), None), delimiter=delimiter, is_unquoted=not quoted)
 
 
 def _choose_delimiter(name: str, head: list[str], known: Collection[str]) -> str:

@@ -18,7 +18,7 @@ def read_embedded(path: Path, given: ReadOptions) -> Corpus:
     for spec in fields(given):
         fits = getattr(given, spec.name) in (spec.default, getattr(options, spec.name))
         require(fits, f"{path} is already read. Give {flag_of(spec)} to `glyph embed` instead.")
-    separator = artifact.meta.get("label_separator", options.label_separator)
+    separator = artifact.meta["label_separator"]
     return Corpus(
         texts=Ragged(arrays["codepoints"][arrays["indices"]], arrays["offsets"]).strings(),
         labels=[tuple(filter(None, row.split(separator or "\n"))) for row in arrays["labels"].tolist()],
@@ -27,6 +27,6 @@ def read_embedded(path: Path, given: ReadOptions) -> Corpus:
         path=str(path),
         sha256=file_digest(path),
         options=options,
-        columns=artifact.meta["origin"].get("columns", {}),
+        columns=artifact.meta["origin"]["columns"],
         layout={"format": "embedded corpus"},
     )

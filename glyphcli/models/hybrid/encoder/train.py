@@ -65,7 +65,7 @@ def fit_encoder(
     def likeness_of(some: np.ndarray) -> np.ndarray:
         return likenesses(some, landmarks.astype(np.float32), _SHARPNESS)
 
-    row_weights = np.ones(len(rows), np.float32) if task.weights is None else task.weights[rows]
+    row_weights = task.weights[rows]
     ridge = _Ridge(likeness_of(known), likeness_of(landmarks.astype(np.float32)), task.targets[rows], row_weights)
     heads = [ridge.without(mask[rows]) for mask in [*masks, np.zeros(len(surface), bool)]]
     arrays = {"centre": centre, "landmarks": landmarks, "weights": heads[-1][0], "biases": heads[-1][1]}

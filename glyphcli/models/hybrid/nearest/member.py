@@ -20,7 +20,7 @@ class NearestMember:
         self._alphabet, letters, counts = np.unique(part.arrays["points"], return_inverse=True, return_counts=True)
         self._entries = Ragged.from_lengths(letters.astype(np.int32), part.arrays["lengths"])
         self._rewards = (self._costs["rarity"] * np.log(counts.max() / counts)).astype(np.float32)
-        self._forms = Forms.stored(model.part("speller.forms").arrays)
+        self._forms = Forms.stored_in(model)
         rule = LikenessRule(**model.meta["speller"]["likeness"])
         self._likeness = Likeness(model.part("characters").arrays, self._alphabet, rule)
 

@@ -10,7 +10,7 @@ from glyphcli.glyphs.codes import CodeTable
 from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.task import Task
 from glyphcli.nn.character_data import CharacterData
-from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, size_of, window_for
+from glyphcli.nn.fitting import FEWER_EPOCHS, Recipe, batch_and_steps, fit, size_of, window_for
 from glyphcli.nn.layers import WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import pick_device, seeded
@@ -18,7 +18,11 @@ from glyphcli.settings import HybridSettings, RunOptions
 from glyphcli.spelling.likeness import Likeness, LikenessRule
 from glyphcli.text.ragged import Ragged
 
-_FILTERS, _SWAPPED = 512, 0.08
+# As chosen on validation rows. Only what it adds to the n-grams counts, so it is half as wide as `train-clcnn`'s.
+_FILTERS, _DROPOUT, _EPOCHS, _RATE, _WEIGHT_DECAY = 512, 0.1, 16, 1.5e-3, 0.2
+_WILDCARD, _SWAPPED, _SMOOTHING = 0.15, 0.08, 0.3
+# A character's vector learns only in the batches that have it.
+_TABLE_RATE_FACTOR = 20.0
 # Past this size the network gets no more steps, down to a single pass: the n-grams leave it little to add.
 _LARGEST_SIZE = 1.5
 _USUAL_WEIGHT = 0.45
@@ -37,13 +41,13 @@ def fit_network(
     """Add the network to `model`. It is too slow to cross-validate, so only the `validation` rows are scored."""
     data = CharacterData.build(*task.examples(points, held_out), CodeTable.from_arrays(glyphs))
     window = window_for(points)
-    usual_epochs = 16 * min(_LARGEST_SIZE / size_of(points, window), 1) ** 0.6
+    usual_epochs = _EPOCHS * min(_LARGEST_SIZE / size_of(points, window), 1) ** (1 - FEWER_EPOCHS)
     batch, steps = batch_and_steps(points, window, usual_epochs, settings.epochs)
-    plan = Plan("Network", steps, settings.learning_rate or 1.5e-3, 0.2, {"table.vectors": 20.0})
+    plan = Plan("Network", steps, settings.learning_rate or _RATE, _WEIGHT_DECAY, {"table.vectors": _TABLE_RATE_FACTOR})
     swap = _swapper(glyphs, data.vectors.alphabet, pick_device(run.device))
-    recipe = Recipe(plan, window, batch, wildcard=0.15, smoothing=0.3, augment=swap)
+    recipe = Recipe(plan, window, batch, _WILDCARD, smoothing=_SMOOTHING, augment=swap)
     with seeded(settings.seed, run.device):
-        network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], dropout=0.1)
+        network = WideNetwork(data.table(trainable=True), _FILTERS, [len(task.tree.classes)], _DROPOUT)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, window)
     model.meta |= {"network": shape, "curve": curve}

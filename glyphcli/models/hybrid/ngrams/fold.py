@@ -24,6 +24,9 @@ _BAYES_SMOOTHING = 3.0
 # Margins that are only compared or calibrated need less precision than those that are kept.
 _FOLD_SLACK = 0.06
 
+# The best C falls by this power of the rows, and is 1 at the usual number. Under the fewest, it rises no further.
+_COST_FALL, _USUAL_ROWS, _FEWEST_ROWS = 0.4, 10_000, 2_000
+
 
 class Fold:
     """A problem's rows, split into those to train on and those to score."""
@@ -40,7 +43,7 @@ class Fold:
         costs = len(owners) / len(scored) / np.bincount(owners)[owners[self._training]]  # documents weigh the same
         self._weights = None if problem.examples.weights is None else problem.examples.weights[owners[self._training]]
         costs *= 1 if self._weights is None else self._weights
-        self._costs = (costs * (10_000 / max(len(owners), 2_000)) ** 0.4).astype(np.float32)
+        self._costs = (costs * (_USUAL_ROWS / max(len(owners), _FEWEST_ROWS)) ** _COST_FALL).astype(np.float32)
 
     def weights(self, block: slice, tuning: Tuning) -> np.ndarray:
         """Nodes × the block's classes, padded."""

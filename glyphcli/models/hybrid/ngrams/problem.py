@@ -28,6 +28,8 @@ _BIAS_VARIANCES, _BIAS_VARIANCE_BOUNDS = 30, (0.02, 0.5)
 # Past this many classes, each has too few rows for naive Bayes or for four-grams.
 _MANY_CLASSES = 100
 _USUAL_BAYES = 0.3
+# A few long documents train better as about so many windows, whose width is within bounds.
+_WINDOWS, _WINDOW_BOUNDS = 1_500, (500, 20_000)
 # N-grams + rows over all solvers that run at once, however many cores there are. Each takes some 130 bytes.
 _NUMBERS_AT_ONCE = 6_000_000
 
@@ -60,8 +62,7 @@ class Shape:
         has_pairs = short and characters <= _MOST_PAIRED_CHARACTERS
         reach = int(np.clip(_PAIRS // (characters + 1), *_REACH_BOUNDS)) if has_pairs else 0
         order = 4 if len(texts) >= _ROWS_FOR_FOUR_GRAMS and short and classes <= _MANY_CLASSES else 3
-        # A few long documents train better as many windows.
-        return cls(order, reach, int(np.clip(characters / 1_500, 500, 20_000)), short)
+        return cls(order, reach, int(np.clip(characters / _WINDOWS, *_WINDOW_BOUNDS)), short)
 
 
 class Problem:

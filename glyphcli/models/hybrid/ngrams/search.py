@@ -56,7 +56,11 @@ def _is_better(gains: np.ndarray, *, is_sturdier: bool) -> bool:
 
     The prior is brittle when wording shifts, and naive Bayes bears the loss of characters better than the SVM.
     """
-    return gains.mean() >= 0 if is_sturdier else gains.mean() > gains.std() / np.sqrt(len(gains))
+    return gains.mean() >= 0 if is_sturdier else is_gain(gains, 1)
+
+
+def is_gain(gains: np.ndarray, standard_errors: float) -> bool:
+    return gains.mean() > standard_errors * gains.std() / np.sqrt(len(gains))
 
 
 def merits_of(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:

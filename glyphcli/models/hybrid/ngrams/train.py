@@ -54,7 +54,7 @@ def cross_validated(task: Task, texts: Ragged, masks: list[np.ndarray]) -> tuple
 
 def _problem(task: Task, texts: Ragged) -> Problem:
     shape = Shape.of(texts, len(task.tree.classes))
-    return Problem(Examples(texts, task.targets, task.tree.multi_label, task.weights), shape, task.settings.seed)
+    return Problem(Examples(texts, task.targets, task.tree.multi_label, task.given_weights), shape, task.settings.seed)
 
 
 def _tuning(task: Task, texts: Ragged, problem: Problem, *, fast: bool) -> Tuning:
@@ -69,7 +69,7 @@ def _tuning(task: Task, texts: Ragged, problem: Problem, *, fast: bool) -> Tunin
 def _searched(task: Task, texts: Ragged, shape: Shape) -> Tuning:
     """On plain trigrams, which take a third of the time."""
     rows, classes = _sample(task.targets, texts)
-    examples = Examples(texts, task.targets[:, classes], task.tree.multi_label, task.weights).take(rows)
+    examples = Examples(texts, task.targets[:, classes], task.tree.multi_label, task.given_weights).take(rows)
     problem = Problem(examples, replace(shape, order=3, reach=0), task.settings.seed)
     folds = _folds(problem, fold_masks(task.rows.take(rows), len(classes), problem.seed))
     is_lopsided = examples.targets.mean(axis=0).max() > _LOPSIDED and not task.settings.balanced

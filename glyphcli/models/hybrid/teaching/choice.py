@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from glyphcli.console import note, warn
+from glyphcli.console import counted, note, warn
 from glyphcli.corpus.unlabelled import apart_from
 from glyphcli.errors import require
 from glyphcli.models.task import Task
@@ -36,9 +36,9 @@ def texts_to_learn(task: Task, settings: HybridSettings) -> list[str]:
     characters, scores = sum(map(len, offered.texts)), rows * len(task.tree.classes)
     sample = sample_rows(rows, max(rows / _MOST_ROWS, characters / _MOST_CHARACTERS, scores / _MOST_SCORES))
     texts = apart_from(offered.take(sample), task.held_out, task.rows.texts).texts
-    found = f"{len(texts):,} of {rows:,} unlabelled row{'s' * (rows > 1)}"
+    found = f"{len(texts):,} of {counted(rows, 'unlabelled row')}"
     if left_out := len(sample) - len(texts):
-        found += f" ({left_out:,} left out as blank, as copies, or with a held-out group)"
+        found += f" ({left_out:,} left out as blank, as copies, or for a held-out group or time)"
     require(texts or not distil, f"--distil needs unlabelled rows, but can use {found}. Give it other text.")
     if len(texts) >= fewest:
         note(f"Learning also from {found}.")

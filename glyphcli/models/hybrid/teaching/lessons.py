@@ -21,9 +21,8 @@ _LEAST_CHANCE = 0.02
 def lessons_of(teachers: list[OutOfFold], task: Task, masks: list[np.ndarray]) -> list[np.ndarray]:
     """Unlabelled rows × classes, from 0 to 1: one for each fold, and last one for the model itself."""
     multi_label, lessons = task.tree.multi_label, []
-    weights = np.ones(len(task.rows), np.float32) if task.weights is None else task.weights
     for nth, mask in enumerate([*masks, np.zeros(len(task.rows), bool)]):
-        blend = Blend.stored(fit_blend(teachers, task.targets, multi_label, weights * ~mask), multi_label)
+        blend = Blend.stored(fit_blend(teachers, task.targets, multi_label, task.weights * ~mask), multi_label)
         lessons.append(sharpened(blend.of_all([teacher.guesses[nth] for teacher in teachers]), multi_label))
     return lessons
 

@@ -10,7 +10,7 @@ from glyphcli.corpus.examples import Examples, class_weights
 from glyphcli.models.hybrid.member import Opinion, OutOfFold
 from glyphcli.models.hybrid.ngrams.fold import Fold
 from glyphcli.models.hybrid.ngrams.problem import Problem, Shape, Tuning
-from glyphcli.models.hybrid.ngrams.search import merits_of
+from glyphcli.models.hybrid.ngrams.search import is_gain, merits_of
 from glyphcli.models.hybrid.ngrams.solving import familiarity_of, margins_out_of_fold, solved
 from glyphcli.models.hybrid.teaching.guessed import Guessed, keys_of
 from glyphcli.models.hybrid.texts import Texts
@@ -32,7 +32,7 @@ def fit_pupil(
     unlabelled = texts.unlabelled_meant
     both = texts.folded.followed_by(unlabelled)
     weights = np.full(len(both), _GUESS_WEIGHT, np.float32)
-    weights[: len(task.rows)] = 1 if task.weights is None else task.weights
+    weights[: len(task.rows)] = task.weights
     targets = [np.concatenate([task.targets, lesson]) for lesson in lessons]
     examples = Examples(both, targets[-1], task.tree.multi_label, weights)
     problem = Problem(examples, Shape.of(both, len(task.tree.classes)), task.settings.seed)
@@ -64,5 +64,5 @@ def _has_gained(taught: OutOfFold, untaught: OutOfFold, task: Task) -> bool:
         return True
     gains = merits_of(taught.opinion.logits, truth) - merits_of(untaught.opinion.logits, truth)
     gains *= class_weights(truth) if task.settings.balanced else 1
-    gains *= 1 if task.weights is None else task.weights[taught.rows]
-    return gains.mean() > _LEAST_GAIN * gains.std() / np.sqrt(len(gains))
+    gains *= task.weights[taught.rows]
+    return is_gain(gains, _LEAST_GAIN)
