@@ -6,7 +6,7 @@ from torch import nn
 import glyphcli
 from benchmarks.harness import Bench, median_seconds, seconds_of, show
 from glyphcli.models.clcnn.train import train_clcnn
-from glyphcli.nn.layers import DeepNetwork, TokenTable
+from glyphcli.nn.layers import TokenTable
 from glyphcli.settings import ClcnnSettings, RunOptions
 from glyphcli.tables import percent
 
@@ -79,6 +79,6 @@ def show_speed(bench: Bench) -> None:
     ]
     show("The wide network, thousand characters a second", ["", "training", "loading and predicting"], rows)
 
-    deep = DeepNetwork(TokenTable(torch.zeros(1, 64).numpy(), trainable=False), WINDOW, CLASSES).stack
-    characters = sum(map(len, glyphcli.read_corpus(bench.file("news/train")).texts))
-    print(f"One epoch of the deep stack on news, from its step time: {characters / plain_rates(deep)[0]:.0f} s\n")
+    corpora = ("authors", "headlines")
+    trained = (bench.train("train-clcnn", f"{corpus}/train", "deep.pt", "--arch", "deep")[1] for corpus in corpora)
+    show("glyph train-clcnn --arch deep", ["corpus", "training"], list(map(list, zip(corpora, trained, strict=True))))

@@ -1,8 +1,9 @@
-# Shimada 2017, table 1, with the paper's deep stack, trained briefly enough for a laptop.
+# Shimada 2017, tables 1 and 3, with the paper's deep network.
 corpora:
-  - {name: authors, train: authors/train.tsv.gz, test: authors/test.tsv.gz}
+  - {name: authors, train: authors/train.tsv.gz, test: [authors/test.tsv.gz, authors/test-old.tsv.gz]}
+  - {name: headlines, train: headlines/train.tsv.gz, test: headlines/test.tsv.gz}
 methods:
-  - {name: CAE + CLCNN + WT, method: clcnn, arch: deep, epochs: 1.5, embedding: cae, wildcard: 0.2}
-  - {name: CAE + CLCNN, method: clcnn, arch: deep, epochs: 1.5, embedding: cae, wildcard: 0}
-  - {name: LUT + CLCNN + WT, method: clcnn, arch: deep, epochs: 1.5, embedding: lookup, wildcard: 0.2}
-  - {name: LUT + CLCNN, method: clcnn, arch: deep, epochs: 1.5, embedding: lookup, wildcard: 0}
+  - {name: CAE + CLCNN + WT, method: clcnn, arch: deep, embedding: cae, wildcard: 0.2}
+  - {name: CAE + CLCNN, method: clcnn, arch: deep, embedding: cae, wildcard: 0}
+  - {name: LUT + CLCNN + WT, method: clcnn, arch: deep, embedding: lookup, wildcard: 0.2}
+  - {name: LUT + CLCNN, method: clcnn, arch: deep, embedding: lookup, wildcard: 0}

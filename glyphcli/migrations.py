@@ -60,6 +60,8 @@ def _completed_from_1(kind: str, meta: dict[str, Any], arrays: dict[str, np.ndar
         meta["label_separator"] = meta["origin"]["options"]["label_separator"]
     if "labels" in meta:
         arrays["trained"] = np.zeros(0, np.int64)
+    if "characters.mixing" in arrays:
+        arrays["characters.length"] = np.zeros((), np.float32)
     if meta.get("settings", {}).get("method") in ("lsi", "lda"):
         arrays["all_letters"] = np.array(False)
     return meta, arrays
@@ -74,7 +76,7 @@ def _deep_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Content
             weight = weight[:, :, None] if name else weight.transpose(2, 0, 1)
         arrays[f"network.{name}weight"] = np.ascontiguousarray(weight)
         arrays[f"network.{name}bias"] = arrays.pop(f"network.stack.{number}.bias")
-    return meta | {"network": meta["network"] | {"last_pooling": 1}}, arrays
+    return meta | {"network": meta["network"] | {"last_pooling": 1, "filters": 512, "hidden": 1024}}, arrays
 
 
 def _hybrid_from_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Contents:

@@ -26,6 +26,7 @@ train flat.tsv --cae codes.npz --network -o hybrid.npz
 train tree.tsv --cae codes.npz --fast -o hybrid-fast.npz
 train half.tsv --cae codes.npz --fast --pretrained encoder -o hybrid-encoder.npz
 train-clcnn embedded.npz -o clcnn.pt
+train-clcnn embedded.npz --arch deep -o clcnn-deep.pt
 train-vectors flat.tsv --dim 8 -o vectors.npz
 train-title tree.tsv --vectors vectors.npz -o title.pt
 baseline flat.tsv --method char-svm -o char-svm.npz
@@ -39,7 +40,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as scratch,
         mock.patch("glyphcli.nn.pretrained.encoder.has_quick_bfloat16", return_value=False),
-        mock.patch.object(clcnn, "_FILTERS", 32),
+        mock.patch.multiple(clcnn, _FILTERS=32, _DEEP_FILTERS=16, _DEEP_HIDDEN=16),
         mock.patch.object(train_network, "_FILTERS", 32),
         mock.patch.multiple(title, FILTERS=8, HIDDEN=(16, 16)),
         mock.patch.multiple("glyphcli.models.baselines.fast_text", _DIM=4, _FEWEST_BUCKETS=1_000),

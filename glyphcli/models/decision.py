@@ -16,7 +16,7 @@ Decision = list[tuple[str, float]]
 _CONFIDENT = 0.5
 # What macro-F1 counts beside micro-F1 in tuning, as a rule and if classes are to be balanced.
 _MACRO_WEIGHT, _BALANCED_MACRO_WEIGHT = 0.2, 2
-# With fewer validation rows, the usual threshold and its usual fall do better than tuned ones.
+# Fewer validation rows are too few to tune on, and get the usual threshold and its usual fall.
 _FEWEST_TUNING_ROWS, _USUAL_THRESHOLD, _USUAL_FALL = 100, 0.4, 0.1
 # The mean of the best few is steadier than the single best.
 _BEST_FEW = 8

@@ -28,11 +28,13 @@ class CharacterData:
     watched: Examples
 
     @classmethod
-    def build(cls, training: Examples, held_out: Examples, table: CodeTable | None) -> "CharacterData":
-        """The tokens of both are code points."""
+    def build(
+        cls, training: Examples, held_out: Examples, table: CodeTable | None, spread: float = 0.0
+    ) -> "CharacterData":
+        """The tokens of both are code points. `spread` is that of `CharacterVectors.whitened`."""
         counts = np.bincount(training.tokens.values)
         alphabet = np.flatnonzero(counts).astype(np.int32)
-        vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet])
+        vectors = CharacterVectors.whitened(table, alphabet, counts[alphabet], spread)
         # The training alphabet comes first, so that held-out rows cannot shift its ids.
         tokens = np.concatenate([alphabet, np.setdiff1d(distinct(held_out.tokens.values), alphabet)])
         ids = np.zeros(CODE_POINTS, np.int32)

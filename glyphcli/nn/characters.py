@@ -11,6 +11,7 @@ from glyphcli.text.normalising import CODE_POINTS
 from glyphcli.text.ragged import rows_of
 
 UNICODE_BITS = 16
+_ARRAYS = ("mean", "mixing", "length", "alphabet", "learned")
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,20 @@ class CharacterVectors:
     table: CodeTable | None
     mean: np.ndarray
     mixing: np.ndarray
+    # What every code is then scaled to; 0 leaves each its own.
+    length: np.ndarray
     # The training alphabet, ascending, and what training added to its codes.
     alphabet: np.ndarray
     learned: np.ndarray
 
     @classmethod
-    def whitened(cls, table: CodeTable | None, alphabet: np.ndarray, counts: np.ndarray) -> "CharacterVectors":
-        """Codes centred and decorrelated over the training text, where a few scripts fill a corner of the space."""
+    def whitened(
+        cls, table: CodeTable | None, alphabet: np.ndarray, counts: np.ndarray, spread: float
+    ) -> "CharacterVectors":
+        """Codes centred and decorrelated over the training text, where a few scripts fill a corner of the space.
+
+        With a `spread`, all are as long as if each of their numbers were that large.
+        """
         codes, known = _codes(table, alphabet)
         weights = np.sqrt(counts) * known + 1e-9
         weights /= weights.sum()
@@ -34,29 +42,26 @@ class CharacterVectors:
         # Only halfway: full whitening would blow up the fine detail in which look-alikes differ.
         mixing = (axes / np.sqrt(variances.clip(0) + 1)) @ axes.T
         learned = np.zeros(codes.shape, np.float16)
-        return cls(table, mean.astype(np.float32), mixing.astype(np.float32), alphabet, learned)
+        length = np.array(spread * np.sqrt(len(mean)), np.float32)
+        return cls(table, mean.astype(np.float32), mixing.astype(np.float32), length, alphabet, learned)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """(points, dim). A character with neither a code nor a learned vector is zero, like a wildcard."""
         codes, known = _codes(self.table, points)
         vectors = ((codes - self.mean).astype(np.float64) @ self.mixing) * known[:, None]
+        if self.length:
+            vectors *= self.length / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
         rows, trained = rows_of(self.alphabet, points)
         vectors[trained] += self.learned[rows[trained]]
         return vectors.astype(np.float32)
 
     def to_arrays(self) -> Arrays:
-        arrays = {
-            "mean": self.mean,
-            "mixing": self.mixing,
-            "alphabet": self.alphabet,
-            "learned": self.learned,
-        }
-        return arrays | (self.table.to_arrays() if self.table else {})
+        return {name: getattr(self, name) for name in _ARRAYS} | (self.table.to_arrays() if self.table else {})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "CharacterVectors":
         table = CodeTable.from_arrays(arrays) if "codes" in arrays else None
-        return cls(table, arrays["mean"], arrays["mixing"], arrays["alphabet"], arrays["learned"])
+        return cls(table, *(arrays[name] for name in _ARRAYS))
 
 
 def character_vectors(model: Artifact) -> CharacterVectors:

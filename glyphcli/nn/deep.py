@@ -1,6 +1,7 @@
 """The first paper's deep network."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,37 +13,43 @@ from glyphcli.nn.kernels import TAPS
 from glyphcli.nn.layers import TokenTable
 from glyphcli.nn.training.tensors import has_quick_bfloat16
 
-_FILTERS, _HIDDEN, _POOL, _DROPOUT = 512, 1024, 3, 0.5
+_POOL, _DROPOUT = 3, 0.5
 # Of torch's usual first weights, beside the identity. Random layers this deep would have to learn to pass a signal on.
 _FIRST_NOISE = 0.1
 
 
+class DeepShape(NamedTuple):
+    window: int
+    # Positions that are pooled at a time before the dense layer.
+    last_pooling: int
+    filters: int
+    hidden: int
+
+
 class DeepNetwork(nn.Module):
-    """Four convolutions, max-pooling after the first two, and a dense layer.
+    """Four convolutions, max-pooling after the first two and the last, and a dense layer."""
 
-    Before the dense layer, `last_pooling` positions are pooled at a time.
-    """
-
-    def __init__(self, table: TokenTable, window: int, last_pooling: int, classes: int) -> None:
+    def __init__(self, table: TokenTable, shape: DeepShape, classes: int) -> None:
         super().__init__()
-        self.table, self._window, self._last_pooling = table, window, last_pooling
+        self.table, self._shape = table, shape
         dim = table.vectors.shape[1]
         bound = 1 / math.sqrt(TAPS * dim)
-        self.weight = nn.Parameter(torch.empty(TAPS, _FILTERS, dim).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.zeros(_FILTERS))
-        self.convolutions = nn.ModuleList(_passing_convolution() for _ in range(3))
-        inputs = _FILTERS * math.ceil(positions_left(window) / last_pooling)
-        self.dense = nn.ModuleList([nn.Linear(inputs, _HIDDEN), nn.Linear(_HIDDEN, classes)])
+        self.weight = nn.Parameter(torch.empty(TAPS, shape.filters, dim).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(shape.filters))
+        self.convolutions = nn.ModuleList(_passing_convolution(shape.filters) for _ in range(3))
+        inputs = shape.filters * math.ceil(positions_left(shape.window) / shape.last_pooling)
+        self.dense = nn.ModuleList([nn.Linear(inputs, shape.hidden), nn.Linear(shape.hidden, classes)])
 
     def forward(self, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:
         vectors, ids = self.table(ids)
-        rows = pad(ids, offsets.diff(), self._window)
+        rows = pad(ids, offsets.diff(), self._shape.window)
         values = conv_max(vectors, self.weight, *_pools(rows), margin=1) + self.bias
-        values = values.relu().view(len(rows), 1, -1, _FILTERS).permute(0, 3, 1, 2)  # (rows, filters, 1, positions)
+        # (rows, filters, 1, positions)
+        values = values.relu().view(len(rows), 1, -1, len(self.bias)).permute(0, 3, 1, 2)
         # Only in training: a model's answers must not depend on the processor.
         quick = self.training and has_quick_bfloat16(ids.device)
         with torch.autocast(ids.device.type, torch.bfloat16, enabled=quick):
-            for convolution, pooling in zip(self.convolutions, (_POOL, 1, self._last_pooling), strict=True):
+            for convolution, pooling in zip(self.convolutions, (_POOL, 1, self._shape.last_pooling), strict=True):
                 values = _pooled(convolution(values), pooling).relu()
             hidden, output = self.dense
             return output(functional.dropout(hidden(values.flatten(1)).relu(), _DROPOUT, self.training)).float()
@@ -53,11 +60,11 @@ def positions_left(window: int) -> int:
     return math.ceil(window / _POOL**2)
 
 
-def _passing_convolution() -> nn.Module:
+def _passing_convolution(filters: int) -> nn.Module:
     """It starts close to the identity. In bfloat16, a Conv2d with the channels last is twice as quick as a Conv1d."""
-    convolution = nn.Conv2d(_FILTERS, _FILTERS, (1, TAPS), padding=(0, 1))
+    convolution = nn.Conv2d(filters, filters, (1, TAPS), padding=(0, 1))
     with torch.no_grad():
-        convolution.weight.mul_(_FIRST_NOISE)[:, :, 0, 1] += torch.eye(_FILTERS)
+        convolution.weight.mul_(_FIRST_NOISE)[:, :, 0, 1] += torch.eye(filters)
         convolution.get_parameter("bias").zero_()
     return convolution.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from glyphcli.artifacts import Artifact, part
 from glyphcli.nn.characters import CharacterVectors
-from glyphcli.nn.deep import DeepNetwork
+from glyphcli.nn.deep import DeepNetwork, DeepShape
 from glyphcli.nn.layers import TokenTable, document_logits
 from glyphcli.nn.training.tensors import seeded, set_weights
 from glyphcli.text.ragged import Ragged
@@ -14,11 +14,11 @@ from glyphcli.text.ragged import Ragged
 
 class DeepScorer:
     def __init__(self, artifact: Artifact, vectors: CharacterVectors) -> None:
-        shape, classes = artifact.meta["network"], len(artifact.meta["labels"]["classes"])
-        self._vectors, self._window = vectors, shape["window"]
+        shape = DeepShape(*(artifact.meta["network"][name] for name in DeepShape._fields))
+        self._vectors, self._window = vectors, shape.window
         with seeded(0, "cpu"):  # making layers draws from torch's generator
-            table = self._table(vectors.alphabet[:0])
-            self._network = DeepNetwork(table, self._window, shape["last_pooling"], classes).eval()
+            classes = len(artifact.meta["labels"]["classes"])
+            self._network = DeepNetwork(self._table(vectors.alphabet[:0]), shape, classes).eval()
         set_weights(self._network, part("network", artifact.arrays), strict=False)
         self._lock = threading.Lock()
 

@@ -19,7 +19,7 @@ from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.nn.character_data import CharacterData
 from glyphcli.nn.characters import UNICODE_BITS
-from glyphcli.nn.deep import DeepNetwork, positions_left
+from glyphcli.nn.deep import DeepNetwork, DeepShape, positions_left
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
 from glyphcli.nn.layers import WideNetwork
 from glyphcli.nn.training.plan import Plan
@@ -28,8 +28,16 @@ from glyphcli.settings import ClcnnSettings, RunOptions
 from glyphcli.text.normalising import code_points
 from glyphcli.text.ragged import Ragged, distinct
 
-_FILTERS = 1024
-_DEEP_EPOCHS = 8
+# Codes are all of one length, or a maximum would favour the characters that look most unusual.
+_SPREAD = 0.625
+# The rest were chosen on validation rows of long and of short texts. Learned vectors take a multiple of the rate,
+# since each learns only in the batches that have it.
+_FILTERS, _EPOCHS, _RATE, _WEIGHT_DECAY, _SMOOTHING, _TABLE_RATE = 1024, 20, 1e-3, 0.2, 0.3, 10.0
+# The deep network has as many epochs as fit in ten minutes of two cores without bfloat16.
+_DEEP_FILTERS, _DEEP_HIDDEN, _DEEP_EPOCHS, _DEEP_RATE, _DEEP_WEIGHT_DECAY = 512, 1024, 8, 3e-3, 0.05
+_DEEP_SMOOTHING, _DEEP_TABLE_RATE, _DEEP_WINDOW_BOUNDS = 0.2, 5.0, (9, 128)
+# The later convolutions have eight times the inputs, so a step moves their outputs that much further.
+_LATER_LAYERS_RATE = 0.1
 
 
 def train_clcnn(
@@ -45,14 +53,14 @@ def train_clcnn(
     learned = settings.embedding == "lookup"
     if table is not None and not learned:
         _note_missing(table, points)
-    data = CharacterData.build(*task.examples(points, held_out), table)
+    data = CharacterData.build(*task.examples(points, held_out), table, _SPREAD)
     if learned:
         start = np.random.default_rng(settings.seed).normal(size=data.vectors.learned.shape)
         data.vectors = replace(data.vectors, learned=start.astype(np.float16))
 
     classes, validation = len(task.tree.classes), task.threshold_rows()
     network: nn.Module
-    pooling = {}
+    deep_shape = {}
     with seeded(settings.seed, run.device):
         if settings.arch == "wide":
             recipe = _wide_recipe(points, settings)
@@ -60,13 +68,13 @@ def train_clcnn(
         else:
             recipe = _deep_recipe(points, settings)
             # All positions at once, or the dense layer would have to learn each phrase anew in each place.
-            pooling["last_pooling"] = positions_left(recipe.window)
-            network = DeepNetwork(data.table(trainable=learned), recipe.window, pooling["last_pooling"], classes)
+            deep = DeepShape(recipe.window, positions_left(recipe.window), _DEEP_FILTERS, _DEEP_HIDDEN)
+            network, deep_shape = DeepNetwork(data.table(trainable=learned), deep, classes), deep._asdict()
         recipe = replace(recipe, balanced=settings.balanced)
         logits, curve = fit(network, data.examples, recipe, run, validation, data.watched)
     shape, arrays = data.export(network, recipe.window)
     scores = probabilities(logits, task.tree.multi_label)
-    model = task.artifact("clcnn", {"network": shape | pooling, "curve": curve}, arrays)
+    model = task.artifact("clcnn", {"network": shape | deep_shape, "curve": curve}, arrays)
     return task.with_thresholds(model, validation, scores)
 
 
@@ -90,18 +98,19 @@ def _table_for(
 
 def _wide_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
     window = settings.window or window_for(points)
-    batch, steps = batch_and_steps(points, window, 20, settings.epochs)
-    plan = Plan("CLCNN", steps, settings.learning_rate or 1e-3, 0.2, {"table.vectors": 10.0})
-    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.3)
+    batch, steps = batch_and_steps(points, window, _EPOCHS, settings.epochs)
+    plan = Plan("CLCNN", steps, settings.learning_rate or _RATE, _WEIGHT_DECAY, {"table.vectors": _TABLE_RATE})
+    return Recipe(plan, window, batch, settings.wildcard, smoothing=_SMOOTHING)
 
 
 def _deep_recipe(points: Ragged, settings: ClcnnSettings) -> Recipe:
-    window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), 9, 128))
+    """Short texts are padded to the window, so it is no wider than nearly all of them."""
+    window = settings.window or int(np.clip(np.quantile(points.lengths, 0.99), *_DEEP_WINDOW_BOUNDS))
     batch, steps = batch_and_steps(points, window, _DEEP_EPOCHS, settings.epochs)
-    # The later convolutions have eight times the inputs, so a step moves their outputs that much further.
-    factors = {f"convolutions.{nth}.weight": 0.1 for nth in range(3)} | {"table.vectors": 5.0}
-    plan = Plan("Deep CLCNN", steps, settings.learning_rate or 3e-3, 0.05, factors)
-    return Recipe(plan, window, batch, settings.wildcard, smoothing=0.2)
+    factors = {f"convolutions.{nth}.weight": _LATER_LAYERS_RATE for nth in range(3)}
+    factors["table.vectors"] = _DEEP_TABLE_RATE
+    plan = Plan("Deep CLCNN", steps, settings.learning_rate or _DEEP_RATE, _DEEP_WEIGHT_DECAY, factors)
+    return Recipe(plan, window, batch, settings.wildcard, smoothing=_DEEP_SMOOTHING)
 
 
 def _note_missing(table: CodeTable, points: Ragged) -> None:
