@@ -9,10 +9,12 @@ LIGHT := .venv-light
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
 DATA ?= data
 
-.PHONY: install demo test lint pytest test-oldest test-light codes pictures benchmark reproduce
+.PHONY: install kernels demo test lint pytest test-oldest test-light codes pictures benchmark reproduce
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
+
+kernels: $(FRESH_KERNELS)
 
 # pip would compile the libraries on one core, with their tests and every architecture that transformers knows.
 # As for pip, a file that is written for a later Python is no failure.

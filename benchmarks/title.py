@@ -1,6 +1,5 @@
 """`glyph train-title`: its accuracy, and its speed beside the same network in plain torch."""
 
-from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,31 +13,39 @@ from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.loading import model_of
 from glyphcli.models.title import train as title
 from glyphcli.models.title.model import tokenizer_of
+from glyphcli.nn.layers import start_as_identity
 from glyphcli.settings import RunOptions, TitleSettings
 from glyphcli.tables import percent
 from glyphcli.words.tokenizer import numbered
 from glyphcli.words.vectors import WordVectors
 
-JAPANESE = ("authors", "news", "headlines", "intents", "ndc", "aspects")
 SETTINGS = TitleSettings(holdout=0, level_transfer=False)
 
 
 class PlainTitle(nn.Module):
-    def __init__(self, vectors: np.ndarray, classes: int) -> None:
+    def __init__(self, vectors: WordVectors, words: list[str], classes: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding.from_pretrained(torch.tensor(vectors), freeze=False, padding_idx=0)
+        subwords = vectors.subwords_of(["", *words])
+        numbers = torch.tensor(np.unique(subwords.values, return_inverse=True)[1] + 1)
+        self.subwords = nn.utils.rnn.pad_sequence(list(numbers.split(subwords.lengths.tolist())), batch_first=True)
+        start = torch.tensor(np.pad(vectors(words), ((1, 0), (0, 0))))
+        self.words = nn.Embedding.from_pretrained(start, freeze=False, padding_idx=0)
+        shifts = torch.zeros(int(numbers.max()) + 1, vectors.dim)
+        self.shifts = nn.EmbeddingBag.from_pretrained(shifts, freeze=False, padding_idx=0)
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(vectors.shape[1], title.FILTERS, width, padding=width // 2) for width in title.WIDTHS
+            nn.Conv1d(vectors.dim, title.FILTERS, width, padding=width // 2) for width in title.WIDTHS
         )
-        sizes = [title.FILTERS * len(title.WIDTHS), *title.HIDDEN, classes]
-        first, *rest = (nn.Linear(*pair) for pair in pairwise(sizes))
-        self.head = nn.Sequential(
-            nn.ReLU(), nn.Dropout(title.DROPOUT), first, *chain(*((nn.ReLU(), each) for each in rest))
-        )
+        size = title.FILTERS * len(title.WIDTHS)
+        self.hidden = nn.Sequential(nn.Linear(size, size), nn.ReLU(), nn.Linear(size, size), nn.ReLU())
+        for layer in self.hidden[::2]:
+            start_as_identity(layer)
+        self.dropout, self.output = nn.Dropout(title.DROPOUT), nn.Linear(size, classes)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        words = self.embedding(ids).mT
-        return self.head(torch.cat([convolution(words).max(dim=2).values for convolution in self.convolutions], dim=1))
+        distinct, places = ids.unique(return_inverse=True)
+        words = (self.words(distinct) + self.shifts(self.subwords[distinct]))[places].mT
+        pooled = torch.cat([convolution(words).max(dim=2).values for convolution in self.convolutions], dim=1)
+        return self.output(self.hidden(self.dropout(pooled.relu())))
 
 
 def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
@@ -52,11 +59,13 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
     plan = recipe.plan
 
     torch.manual_seed(0)
-    network = PlainTitle(np.pad(WordVectors.from_arrays(artifact.arrays)(words), ((1, 0), (0, 0))), len(tree.classes))
-    table, *others = network.parameters()
+    network = PlainTitle(WordVectors.from_arrays(artifact.arrays), words, len(tree.classes))
+    rates = {name: plan.rate * factor for name, factor in plan.rate_factors.items()}
     groups = [
-        {"params": others},
-        {"params": [table], "lr": plan.rate * plan.rate_factors["table.vectors"], "weight_decay": 0},
+        {"params": [*network.convolutions.parameters(), *network.output.parameters()]},
+        {"params": network.hidden.parameters(), "lr": rates["dense.0.weight"]},
+        {"params": network.words.parameters(), "lr": rates["table.vectors"], "weight_decay": 0},
+        {"params": network.shifts.parameters(), "lr": rates["table.shifts"], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups, plan.rate, (0.9, 0.99), weight_decay=plan.weight_decay)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -84,10 +93,7 @@ def our_accuracy(bench: Bench, vectors_path: Path) -> float:
 def run(bench: Bench) -> None:
     vectors = bench.work / "vectors.npz"
     if not vectors.exists():
-        texts = [
-            bench.data / "unlabelled/aozora.txt.gz",
-            *(bench.file(f"{corpus}/train") for corpus in JAPANESE),
-        ]
+        texts = bench.data / "unlabelled/aozora.txt.gz", bench.file("news/train")
         print(f"Word vectors: {glyph('train-vectors', *texts, '--holdout', 0, '-o', vectors)}\n")
     show_accuracy(bench, vectors)
     show_speed(bench, vectors)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from glyphcli.models.estimator import GlyphClassifier
     from glyphcli.models.loading import load
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = ["GlyphClassifier", "GlyphError", "load", "read_corpus"]
 
 # OpenMP's threads otherwise spin for milliseconds between steps, and any other busy process, as

@@ -42,7 +42,7 @@ if __name__ == "__main__":
         mock.patch("glyphcli.nn.pretrained.encoder.has_quick_bfloat16", return_value=False),
         mock.patch.multiple(clcnn, _FILTERS=32, _DEEP_FILTERS=16, _DEEP_HIDDEN=16),
         mock.patch.object(train_network, "_FILTERS", 32),
-        mock.patch.multiple(title, FILTERS=8, HIDDEN=(16, 16)),
+        mock.patch.object(title, "FILTERS", 8),
         mock.patch.multiple("glyphcli.models.baselines.fast_text", _DIM=4, _FEWEST_BUCKETS=1_000),
     ):
         os.chdir(scratch)

@@ -174,7 +174,7 @@ def test_the_search_ignores_the_margins_scale_and_takes_sturdier_settings_that_a
 def test_tuned_thresholds_follow_the_scores_and_nearly_match_the_best(scale, generator):
     chances = expit(2 * generator.normal(size=(ROWS, CLASSES)) - 1)
     truth, scores = drawn(generator, chances, True), chances * scale + (1 - scale)
-    thresholds = tune_thresholds(scores, truth, SEVERAL, truth.sum(axis=0), balanced=False)
+    thresholds = tune_thresholds(scores, truth, SEVERAL, truth.sum(axis=0), 0.2)
     best = max(f1_scores(truth, choose(scores, np.full(CLASSES, each), SEVERAL))[0] for each in np.arange(1, 100) / 100)
     assert f1_scores(truth, choose(scores, thresholds, SEVERAL))[0] > best - 0.005
     assert thresholds.mean() == pytest.approx(0.38 * scale + 1 - scale, abs=0.07)
@@ -183,7 +183,7 @@ def test_tuned_thresholds_follow_the_scores_and_nearly_match_the_best(scale, gen
 def test_thresholds_fall_with_rarity_and_further_when_balanced(generator):
     chances = expit(1.5 * generator.normal(size=(ROWS, CLASSES)) - 1.5 * np.arange(CLASSES))
     truth = drawn(generator, chances, True)
-    plain, balanced = (tune_thresholds(chances, truth, SEVERAL, truth.sum(axis=0), each) for each in (False, True))
+    plain, balanced = (tune_thresholds(chances, truth, SEVERAL, truth.sum(axis=0), each) for each in (0.2, 2))
     assert (np.diff(balanced) < 0).all() and balanced[-1] < plain[-1]
     macro = [f1_scores(truth, choose(chances, each, SEVERAL))[1] for each in (np.full(CLASSES, 0.5), plain, balanced)]
     assert macro == sorted(macro)

@@ -1,5 +1,6 @@
 """From a font to a scored character CNN."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -15,6 +16,7 @@ import glyphcli
 from glyphcli.artifacts import load_artifact
 from glyphcli.glyphs.codes import BUILT_IN, load_codes
 from glyphcli.glyphs.fonts import open_face
+from glyphcli.nn.characters import character_vectors
 
 
 def drawn(*options, text):
@@ -87,6 +89,38 @@ def test_each_embedding_learns(embedding, autoencoder):
     source = {"cae": ["--cae", autoencoder[0]], "pca": ["--glyphs", autoencoder[1]]}.get(embedding, [])
     model = train("clcnn", CORPUS, "model.pt", "--embedding", embedding, "--epochs", 20, *source)
     assert glyph("eval", model, "--report", "json").json[0]["accuracy"] > 0.45
+
+
+def test_codes_have_one_length_also_for_unseen_characters(trained):
+    lengths = np.linalg.norm(
+        character_vectors(load_artifact(trained("clcnn")))(np.array([*map(ord, "の・鬱한")])), axis=1
+    )
+    assert lengths == pytest.approx([5] * 4, abs=0.01)
+
+
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_the_deep_network_trains_in_bfloat16_where_that_is_quick_and_never_predicts_in_it(has_bfloat16, monkeypatch):
+    monkeypatch.setattr("glyphcli.nn.deep.has_quick_bfloat16", lambda _: has_bfloat16)
+    seen, corpus = set(), write_rows("few.tsv", read_rows(CORPUS)[:16])
+
+    def record(module, _, output):
+        if isinstance(module, torch.nn.Conv2d):
+            seen.add((module.training, output.dtype))
+
+    with torch.nn.modules.module.register_module_forward_hook(record):
+        glyph(
+            "train-clcnn", corpus, "--arch", "deep", "--epochs", 1, "--window", 9, "--device", "cpu", "-o", "model.pt"
+        )
+        glyph("predict", "model.pt", corpus)
+    assert seen == {(True, torch.bfloat16 if has_bfloat16 else torch.float32), (False, torch.float32)}
+
+
+@pytest.mark.parametrize("options", [{"embedding": "unicode", "dim": 32}, {"embedding": "lookup", "glyphs": "c.tsv"}])
+def test_compare_refuses_the_options_that_the_command_does(options):
+    write_rows("c.tsv", read_rows(CORPUS)[:30])
+    Path("plan.yaml").write_text(json.dumps({"corpora": ["c.tsv"], "methods": [{"method": "clcnn"} | options]}))
+    flags = [each for name, value in options.items() for each in (f"--{name}", value)]
+    assert refused("train-clcnn", "c.tsv", *flags).splitlines()[-1] == refused("compare", "plan.yaml").splitlines()[-1]
 
 
 def test_steps_pass_artifacts_through_the_work_folder_unless_o_is_given(autoencoder):

@@ -22,8 +22,8 @@ ODD_TEXTS = [
 ]
 # These need more than the samples to do well on new rows, so they are scored on their own. There a constant
 # answer has an accuracy of 0.17, and a micro-F1 of under 0.25 on the topics.
-NEED_MORE_ROWS = ("deep", "lda")
-LEAST_ACCURACY = {"deep": 0.4, "lda": 0.4, "lsi": 0.6, "char-tfidf": 0.6, "clcnn": 0.6, "title": 0.6}
+NEED_MORE_ROWS = ("lda",)
+LEAST_ACCURACY = {"deep": 0.5, "lda": 0.4, "lsi": 0.6, "char-tfidf": 0.6, "clcnn": 0.6, "title": 0.6}
 
 
 @pytest.mark.parametrize("kind", TRAINERS)

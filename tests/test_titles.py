@@ -1,17 +1,25 @@
 """Words, vectors and the title classifier."""
 
 import gzip
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from conftest import CORPUS, SAMPLES, TOPICS, glyph, read_rows, refused, train, write_rows
 from gensim.models import FastText
 from gensim.models.fasttext import save_facebook_model
+from made_up import LETTERS, accuracy
 
 import glyphcli
 from glyphcli.artifacts import load_artifact
+from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.title.model import tokenizer_of
+from glyphcli.models.title.train import title_recipe
+from glyphcli.nn.fitting import _losses
+from glyphcli.settings import TitleSettings
+from glyphcli.text.ragged import Ragged
 from glyphcli.words import vectors as word_vectors
 from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer
@@ -44,9 +52,9 @@ def test_topic_baselines_read_korean_but_older_models_do_not_start_to(method):
     rows = [row for n in range(20) for row in (("rain", f"비가 온다 우산 {n}"), ("shares", f"주가 상승 은행 {n}"))]
     model = train(method, write_rows("korean.tsv", rows), "model.npz", "--topics", 30)
     assert glyphcli.load(model).predict(["우산 비가", "은행 주가"]) == ["rain", "shares"]
-    older = load_artifact(model)
-    del older.arrays["all_letters"]
-    older.save(model)
+    older = dict(np.load(model))
+    del older["all_letters"]
+    np.savez(model, **older | {"meta": json.dumps(json.loads(older["meta"].item()) | {"format_version": 1})})
     np.testing.assert_array_equal(*glyphcli.load(model).predict_proba(["우산 비가", "은행 주가"]))
 
 
@@ -112,9 +120,30 @@ def test_fine_tuning_starts_from_the_coarse_filters_and_learns_new_words(trained
     coarse = load_artifact(path := trained("title", SAMPLES / "topics-coarse.tsv"))
     fine = load_artifact(train("title", TOPICS, "fine.pt", "--fine-tune", path, "--learning-rate", 1e-7))
     np.testing.assert_allclose(fine.arrays["network.weight"], coarse.arrays["network.weight"], atol=1e-3)
-    assert np.abs(fine.arrays["network.dense.0.weight"] - coarse.arrays["network.dense.0.weight"]).mean() > 0.01
+    assert np.abs(fine.arrays["network.dense.0.weight"] - coarse.arrays["network.dense.0.weight"]).mean() > 0.002
     assert set(WordVectors.from_arrays(fine.arrays).words) > set(WordVectors.from_arrays(coarse.arrays).words)
     assert "needs a model from `glyph train-title`" in refused("train-title", TOPICS, "--fine-tune", trained("clcnn"))
+
+
+def test_what_is_learnt_of_a_word_reaches_unseen_words_that_are_spelt_like_it():
+    """A word's first letter is its label, and the vectors know nothing of that. The last words have none."""
+    generator = np.random.default_rng(0)
+    words = ["雨株球"[nth % 3] + "".join(generator.choice(LETTERS[:30], 2)) for nth in range(600)]
+    lines = (f"{word} {' '.join(map(str, generator.normal(size=16)))}\n" for word in words[:450])
+    Path("random.vec").write_text("".join(lines), "utf-8")
+    corpus = write_rows("words.tsv", [(word[0], word) for word in words[:300]])
+    options = "--vectors", "random.vec", "--tokenizer", "space", "--epochs", 30
+    model = glyphcli.load(train("title", corpus, "model.pt", *options))
+    for unseen in words[300:450], words[450:]:
+        assert accuracy(model, [(word[0], word) for word in unseen]) > 0.6
+
+
+def test_a_label_that_is_clearly_absent_is_pushed_down_no_further():
+    tree = LabelTree(("a", "b", "c"), multi_label=True, separator="")
+    recipe = title_recipe(Ragged.from_lengths(np.ones(3, np.int32), [3]), TitleSettings(), tree, 1)
+    logits = torch.tensor([[1.0, -1.0, -5.0]], requires_grad=True)
+    _losses(logits, torch.tensor([[True, False, False]]), True, recipe).backward()
+    assert logits.grad.sign().tolist() == [[-1, 1, 0]]
 
 
 def test_levels_train_in_turn_on_an_uneven_tree():

@@ -14,8 +14,6 @@ from glyphcli.settings import DecisionOptions
 # A row's labels with their scores, best first.
 Decision = list[tuple[str, float]]
 _CONFIDENT = 0.5
-# What macro-F1 counts beside micro-F1 in tuning, as a rule and if classes are to be balanced.
-_MACRO_WEIGHT, _BALANCED_MACRO_WEIGHT = 0.2, 2
 # Fewer validation rows are too few to tune on, and get the usual threshold and its usual fall.
 _FEWEST_TUNING_ROWS, _USUAL_THRESHOLD, _USUAL_FALL = 100, 0.4, 0.1
 # The mean of the best few is steadier than the single best.
@@ -83,9 +81,9 @@ def choose(scores: np.ndarray, thresholds: np.ndarray, tree: LabelTree) -> np.nd
 
 
 def tune_thresholds(
-    scores: np.ndarray, truth: np.ndarray, tree: LabelTree, class_counts: np.ndarray, balanced: bool
+    scores: np.ndarray, truth: np.ndarray, tree: LabelTree, class_counts: np.ndarray, macro_weight: float
 ) -> np.ndarray:
-    """Thresholds for the best micro-F1, with some regard for macro-F1 (most, if `balanced`), on validation rows.
+    """Thresholds for the best micro-F1 plus so much macro-F1, on validation rows.
 
     A rare class has too few rows to tune its own, so two numbers are tuned: the commonest class's
     threshold, and how fast thresholds fall with rarity.
@@ -94,7 +92,7 @@ def tune_thresholds(
     if len(scores) < _FEWEST_TUNING_ROWS:
         return _USUAL_THRESHOLD * rarity**_USUAL_FALL
     grid = [top * rarity**fall for top, fall in product(np.arange(0.2, 0.95, 0.05), np.arange(0, 0.55, 0.05))]
-    weights = 1, _BALANCED_MACRO_WEIGHT if balanced else _MACRO_WEIGHT
+    weights = 1, macro_weight
     merit = np.array([np.dot(f1_scores(truth, choose(scores, thresholds, tree)), weights) for thresholds in grid])
     return np.exp(np.log(grid)[np.argsort(-merit, kind="stable")[:_BEST_FEW]].mean(axis=0))
 

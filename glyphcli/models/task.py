@@ -23,6 +23,8 @@ from glyphcli.text.scripts import first_shown
 
 # Fewer are more likely topics with one example each, which the nearest entry answers worse than n-grams do.
 _FEWEST_ENTRIES = 100
+# What macro-F1 counts beside micro-F1 in tuning thresholds, as a rule and if classes are to be balanced.
+_MACRO_WEIGHT, _BALANCED_MACRO_WEIGHT = 0.2, 2.0
 
 
 @dataclass(frozen=True)
@@ -92,11 +94,14 @@ class Task:
         shared = {"held_out": self.held_out_numbers, "trained": remembered(self.rows)}
         return Artifact(kind, header | meta, arrays | shared)
 
-    def with_thresholds(self, model: Artifact, validation: np.ndarray, scores: np.ndarray) -> Artifact:
+    def with_thresholds(
+        self, model: Artifact, validation: np.ndarray, scores: np.ndarray, macro_weight: float = _MACRO_WEIGHT
+    ) -> Artifact:
         """`scores` are its probabilities for the `validation` rows."""
         truth, thresholds = self.targets[validation], np.full(len(self.tree.classes), 0.5)
         if self.tree.multi_label:
-            thresholds = tune_thresholds(scores, truth, self.tree, self.targets.sum(axis=0), self.settings.balanced)
+            weight = _BALANCED_MACRO_WEIGHT if self.settings.balanced else macro_weight
+            thresholds = tune_thresholds(scores, truth, self.tree, self.targets.sum(axis=0), weight)
         if len(scores):
             found = choose(scores, thresholds, self.tree) & truth
             neglect = neglected(self.tree.classes, truth.sum(axis=0).tolist(), found.sum(axis=0).tolist())

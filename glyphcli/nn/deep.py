@@ -10,12 +10,10 @@ from torch.nn import functional
 
 from glyphcli.nn.autograd import conv_max, pad
 from glyphcli.nn.kernels import TAPS
-from glyphcli.nn.layers import TokenTable
+from glyphcli.nn.layers import TokenTable, start_as_identity
 from glyphcli.nn.training.tensors import has_quick_bfloat16
 
 _POOL, _DROPOUT = 3, 0.5
-# Of torch's usual first weights, beside the identity. Random layers this deep would have to learn to pass a signal on.
-_FIRST_NOISE = 0.1
 
 
 class DeepShape(NamedTuple):
@@ -36,7 +34,7 @@ class DeepNetwork(nn.Module):
         bound = 1 / math.sqrt(TAPS * dim)
         self.weight = nn.Parameter(torch.empty(TAPS, shape.filters, dim).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.zeros(shape.filters))
-        self.convolutions = nn.ModuleList(_passing_convolution(shape.filters) for _ in range(3))
+        self.convolutions = nn.ModuleList(_convolution(shape.filters) for _ in range(3))
         inputs = shape.filters * math.ceil(positions_left(shape.window) / shape.last_pooling)
         self.dense = nn.ModuleList([nn.Linear(inputs, shape.hidden), nn.Linear(shape.hidden, classes)])
 
@@ -60,12 +58,9 @@ def positions_left(window: int) -> int:
     return math.ceil(window / _POOL**2)
 
 
-def _passing_convolution(filters: int) -> nn.Module:
-    """It starts close to the identity. In bfloat16, a Conv2d with the channels last is twice as quick as a Conv1d."""
-    convolution = nn.Conv2d(filters, filters, (1, TAPS), padding=(0, 1))
-    with torch.no_grad():
-        convolution.weight.mul_(_FIRST_NOISE)[:, :, 0, 1] += torch.eye(filters)
-        convolution.get_parameter("bias").zero_()
+def _convolution(filters: int) -> nn.Module:
+    """In bfloat16, a Conv2d with the channels last is twice as quick as a Conv1d."""
+    start_as_identity(convolution := nn.Conv2d(filters, filters, (1, TAPS), padding=(0, 1)))
     return convolution.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

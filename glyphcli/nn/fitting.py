@@ -42,7 +42,10 @@ class Recipe:
     wildcard: float
     balanced: bool = False
     repeat_rare: bool = False
+    # With one label a row, the share of a target that is spread over all classes.
     smoothing: float = 0.0
+    # With several, a squared hinge at this logit replaces the cross-entropy.
+    margin: float = 0.0
     # Rewrites a batch's ids, to imitate noise.
     augment: Callable[[torch.Tensor], torch.Tensor] | None = field(default=None, compare=False)
 
@@ -86,7 +89,7 @@ def fit(
         *_, output_bias = network.parameters()
         output_bias.data.copy_(torch.tensor(np.log(share / (1 - share))))
     rows, joining = np.flatnonzero(~validation), np.flatnonzero(validation)
-    watch = _watcher(network, watched, recipe.window)
+    watch = _watcher(network, watched, recipe)
     curve = train(network, _batch_losses(network, examples, rows, recipe), recipe.plan, run, watch)
     logits = document_logits(network, examples.tokens.take(joining), recipe.window)
     if len(joining):
@@ -123,7 +126,7 @@ def _batch_losses(
             ids = recipe.augment(ids)
         if recipe.wildcard:
             ids = ids * (torch.rand(len(ids), device=device) >= recipe.wildcard)
-        losses = _losses(network(ids, batch_offsets), targets[chosen], examples.multi_label, recipe.smoothing)
+        losses = _losses(network(ids, batch_offsets), targets[chosen], examples.multi_label, recipe)
         return (losses if weights is None else losses * weights[chosen]).mean()
 
     return loss_at
@@ -156,22 +159,25 @@ def _random_windows(
     return values.index_select(0, jumps + torch.arange(len(jumps), device=values.device)).long(), offsets
 
 
-def _losses(logits: torch.Tensor, targets: torch.Tensor, multi_label: bool, smoothing: float = 0.0) -> torch.Tensor:
+def _losses(logits: torch.Tensor, targets: torch.Tensor, multi_label: bool, recipe: Recipe) -> torch.Tensor:
+    if multi_label and recipe.margin:
+        shortfalls = (recipe.margin - torch.where(targets, logits, -logits)).relu()
+        return shortfalls.square().sum(dim=1) / recipe.margin
     if multi_label:
         return functional.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none").sum(dim=1)
-    return functional.cross_entropy(logits, targets.float(), reduction="none", label_smoothing=smoothing)
+    return functional.cross_entropy(logits, targets.float(), reduction="none", label_smoothing=recipe.smoothing)
 
 
-def _watcher(network: nn.Module, watched: Examples, window: int) -> Callable[[], float] | None:
+def _watcher(network: nn.Module, watched: Examples, recipe: Recipe) -> Callable[[], float] | None:
     """The loss on the first window of some held-out rows."""
     if not len(watched.tokens):
         return None
-    heads = watched.tokens.heads(window)
+    heads, plain = watched.tokens.heads(recipe.window), replace(recipe, smoothing=0.0)
     rows = sample_rows(len(heads), len(heads.values) / _WATCHED_TOKENS)
     tokens, targets = heads.take(rows), torch.tensor(watched.targets[rows])
 
     def loss() -> float:
-        logits = torch.tensor(document_logits(network, tokens, window))
-        return _losses(logits, targets, watched.multi_label).mean().item()
+        logits = torch.tensor(document_logits(network, tokens, recipe.window))
+        return _losses(logits, targets, watched.multi_label, plain).mean().item()
 
     return loss

@@ -14,6 +14,8 @@ from glyphcli.nn.kernels import TAPS
 from glyphcli.text.ragged import Ragged, row_means
 
 _SCORING_TOKENS = 16_384
+# The share of torch's usual first weights that a layer keeps beside the identity.
+_FIRST_NOISE = 0.1
 
 
 class TokenTable(nn.Module):
@@ -25,8 +27,34 @@ class TokenTable(nn.Module):
         """The vectors of the distinct tokens in `ids`, and `ids` renumbered to index them."""
         present = torch.zeros(len(self.vectors), dtype=torch.bool, device=ids.device).index_fill_(0, ids, True)
         present[0] = True
-        vectors = functional.embedding(present.nonzero()[:, 0], self.vectors, sparse=True)
-        return vectors, (present.cumsum(0) - 1).index_select(0, ids)
+        return self._vectors_of(present.nonzero()[:, 0]), (present.cumsum(0) - 1).index_select(0, ids)
+
+    def _vectors_of(self, tokens: torch.Tensor) -> torch.Tensor:
+        return functional.embedding(tokens, self.vectors, sparse=True)
+
+
+class SubwordTable(TokenTable):
+    """A word also moves by the mean of its subwords' `shifts`, so what is learnt of it reaches words spelt like it."""
+
+    def __init__(self, vectors: np.ndarray, subwords: Ragged) -> None:
+        """`subwords` has those of each token, numbered from 0."""
+        super().__init__(vectors, trainable=True)
+        self._subwords = subwords
+        self.shifts = nn.Parameter(torch.zeros(subwords.values.max(initial=-1) + 1, vectors.shape[1]))
+
+    def _vectors_of(self, tokens: torch.Tensor) -> torch.Tensor:
+        own = self._subwords.take(tokens.cpu().numpy())
+        rows, starts = (torch.tensor(each, device=tokens.device).long() for each in (own.values, own.offsets[:-1]))
+        return super()._vectors_of(tokens) + functional.embedding_bag(rows, self.shifts, starts, sparse=True)
+
+
+@torch.no_grad()
+def start_as_identity(layer: nn.Module) -> None:
+    """Make a new dense or convolutional layer pass its input on. A random one would first have to learn that."""
+    weight = layer.get_parameter("weight").mul_(_FIRST_NOISE)
+    centre = weight if weight.ndim == 2 else weight[:, :, 0, TAPS // 2]
+    centre.diagonal().add_(1)
+    layer.get_parameter("bias").zero_()
 
 
 class Dropout(nn.Module):
@@ -71,6 +99,8 @@ class WideNetwork(nn.Module):
         self.weight = nn.Parameter(torch.empty(TAPS, len(width_of), dim).uniform_(-bound, bound) * taps)
         self.bias = nn.Parameter(torch.zeros(len(width_of)))
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in pairwise([len(width_of), *sizes]))
+        for layer in self.dense[:-1]:
+            start_as_identity(layer)
         self.dropout = Dropout(dropout)
 
     def forward(self, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
 from glyphcli.artifacts import Arrays, pack_strings, unpack_strings
+from glyphcli.text.ragged import Ragged
 
 # Both tables together, as float16. It keeps a title model under 100 MB.
 _BYTES = 72_000_000
@@ -71,10 +72,28 @@ class WordVectors:
         rows = self.find(words)
         vectors = self.vectors[rows].astype(np.float32)
         for nth in np.flatnonzero(rows < 0).tolist():
-            found = map(self._subword_rows.get, _subwords(words[nth], self.subword_lengths))
-            parts = [row for row in found if row is not None]
+            parts = self._parts(words[nth])
             vectors[nth] = self.subword_vectors[parts].sum(axis=0, dtype=np.float32) / max(len(parts), 1)
         return vectors
+
+    def _parts(self, word: str) -> list[int]:
+        return [row for row in map(self._subword_rows.get, _subwords(word, self.subword_lengths)) if row is not None]
+
+    def subwords_of(self, words: Sequence[str]) -> Ragged:
+        """The rows of each word's known subwords."""
+        parts = list(map(self._parts, words))
+        return Ragged.from_lengths(np.fromiter(chain.from_iterable(parts), np.int32), list(map(len, parts)))
+
+    def shifted(self, rows: np.ndarray, shifts: np.ndarray) -> "WordVectors":
+        """With the subwords of these `rows` moved so far, and each word by the mean over all of its own."""
+        from scipy.sparse import csr_array
+
+        parts, subword_vectors = self.subwords_of(self.words), self.subword_vectors.copy()
+        shares = np.repeat(1 / parts.lengths.clip(1).astype(np.float32), parts.lengths)
+        means = csr_array((shares, parts.values, parts.offsets), (len(self.words), len(self.subwords)))
+        subword_vectors[rows] += shifts
+        vectors = (self.vectors + means[:, rows] @ shifts).astype(np.float16)
+        return replace(self, vectors=vectors, subword_vectors=subword_vectors)
 
     def updated(self, words: list[str], vectors: np.ndarray) -> "WordVectors":
         """With these words first, and then as many of the others as fit."""

@@ -17,7 +17,7 @@ from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.models.title.model import tokenizer_of
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
-from glyphcli.nn.layers import TokenTable, WideNetwork
+from glyphcli.nn.layers import SubwordTable, WideNetwork
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import seeded, set_weights, weights_of
 from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
@@ -26,7 +26,21 @@ from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer, numbered
 from glyphcli.words.vectors import WordVectors
 
-WIDTHS, FILTERS, HIDDEN, DROPOUT = (1, 2, 3), 128, (384, 256), 0.5
+# These were chosen on validation rows. The hidden layers are as wide as their input, and start as the identity.
+WIDTHS, FILTERS, DROPOUT = (1, 2, 3), 128, 0.5
+_RATE, _WEIGHT_DECAY, _SMOOTHING = 1.3e-3, 0.05, 0.2
+# The chance that a word is blanked, for each word of the mean text, and its bounds: a short title can spare few.
+_WILDCARD_A_WORD, _WILDCARD_BOUNDS = 0.01, (0.05, 0.15)
+# Label smoothing lets a softmax train longer before it overfits.
+_EPOCHS, _MULTI_LABEL_EPOCHS = 20, 10
+# Of those, for a coarse level: a long stay there erases what tells its children apart.
+_COARSE_SHARE = 0.15
+# A word is met seldom, and learns mostly through its subwords. Quick hidden layers would forget the rare labels.
+_RATE_FACTORS = {"table.vectors": 3.0, "table.shifts": 15.0, "dense.0.weight": 0.05, "dense.1.weight": 0.05}
+# Under cross-entropy, the many rows that lack a rare label never stop pushing it down. Past a margin they do.
+_MARGIN = 4.0
+# In tuning thresholds. This model is for trees of labels, most of which are rare.
+_MACRO_WEIGHT = 0.5
 # A model remembers the fingerprints of at most this many texts, which is 12 MB.
 _MOST_SEEN = 1_500_000
 
@@ -51,6 +65,8 @@ def train_title(
     word_vectors = _vectors(start, vectors, tokens, words, settings)
     all_words, held_tokens = numbered(tokenizer.split(task.held_out.texts), words)
 
+    subwords = word_vectors.subwords_of(["", *all_words])
+    shifted_rows, numbers = np.unique(subwords.values, return_inverse=True)
     shared = {"table.vectors": np.pad(word_vectors(all_words), ((1, 0), (0, 0)))}
     if start and start.kind == "title":
         shared |= _transferable(part("network", start.arrays))
@@ -70,15 +86,15 @@ def train_title(
         if level < deepest:  # validation rows must stay unseen until the last level has scored them
             examples, joining = examples.take(np.flatnonzero(~validation)), validation[~validation]
         with seeded(settings.seed + level, run.device):
-            table = TokenTable(shared["table.vectors"], trainable=True)
-            network = WideNetwork(table, FILTERS, [*HIDDEN, len(tree.classes)], DROPOUT, WIDTHS)
+            table = SubwordTable(shared["table.vectors"], subwords.with_values(numbers))
+            network = WideNetwork(table, FILTERS, [*[FILTERS * len(WIDTHS)] * 2, len(tree.classes)], DROPOUT, WIDTHS)
             set_weights(network, shared, strict=False)
             logits, curve = fit(network, examples, recipe, run, joining, watched)
         weights = weights_of(network)
         shared = _transferable(weights)
 
     trained = weights.pop("table.vectors")[1 : len(words) + 1]
-    word_vectors = word_vectors.updated(words, trained)
+    word_vectors = word_vectors.updated(words, trained).shifted(shifted_rows, weights.pop("table.shifts"))
     longest = float(np.linalg.norm(word_vectors.vectors.astype(np.float32), axis=1).max())
     arrays = nested("network", weights) | word_vectors.to_arrays()
     arrays["user_dictionary"] = np.frombuffer(tokenizer.user_dictionary, np.uint8)
@@ -86,19 +102,20 @@ def train_title(
     arrays["seen"] = np.concatenate([own, np.setdiff1d(seen, own)])[:_MOST_SEEN]
     meta = {"network": {"window": recipe.window, "longest_vector": longest}, "curve": curve}
     scores = probabilities(logits, task.tree.multi_label)
-    return task.with_thresholds(task.artifact("title", meta, arrays), validation, scores)
+    return task.with_thresholds(task.artifact("title", meta, arrays), validation, scores, _MACRO_WEIGHT)
 
 
 def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level: int) -> Recipe:
     window = window_for(tokens)
-    # Label smoothing lets a softmax train longer before it overfits.
-    batch, steps = batch_and_steps(tokens, window, 13 if tree.multi_label else 20, settings.epochs)
-    if level < tree.depth:  # a long stay on a coarse level erases what tells its children apart
-        steps = math.ceil(0.15 * steps)
+    epochs = _MULTI_LABEL_EPOCHS if tree.multi_label else _EPOCHS
+    batch, steps = batch_and_steps(tokens, window, epochs, settings.epochs)
+    if level < tree.depth:
+        steps = math.ceil(_COARSE_SHARE * steps)
     title = f"Title CNN, level {level}" if tree.depth > 1 else "Title CNN"
-    plan = Plan(title, steps, settings.learning_rate or 1.3e-3, 0.05, {"table.vectors": 10.0})
-    balanced = settings.balanced
-    return Recipe(plan, window, batch, wildcard=0.15, balanced=balanced, repeat_rare=not balanced, smoothing=0.2)
+    plan = Plan(title, steps, settings.learning_rate or _RATE, _WEIGHT_DECAY, _RATE_FACTORS)
+    wildcard = float(np.clip(_WILDCARD_A_WORD * tokens.lengths.mean(), *_WILDCARD_BOUNDS))
+    recipe = Recipe(plan, window, batch, wildcard, smoothing=_SMOOTHING, margin=_MARGIN)
+    return replace(recipe, balanced=settings.balanced, repeat_rare=not settings.balanced)
 
 
 def _starting_artifact(vectors: Path | None, fine_tune: Path | None) -> Artifact | None:
