@@ -4,21 +4,28 @@ import numpy as np
 
 from glyphcli.models.hybrid.member import OutOfFold
 from glyphcli.models.hybrid.ngrams.search import is_gain
+from glyphcli.models.task import Task
 from glyphcli.spelling.forms import Forms
-from glyphcli.text.ragged import Ragged, sample_rows
+from glyphcli.text.ragged import Ragged
 
 # There are only so many ways to spell, and a sample shows them.
-_MOST_CLASSES, _ROWS, _CHARACTERS = 8, 1_000, 100
+_MOST_CLASSES, _MOST_ROWS, _CHARACTERS = 8, 1_000, 100
+# On fewer, n-grams know so little that a topic full of loanwords would pass for a spelling.
+_FEWEST_ROWS = 100
 # Spelling is what the labels mean only if it alone is far better than the n-grams: in the share of rows, in standard
 # errors, and in its errors beside theirs. Where it merely goes with a label, as old kanji with an author, it is folded.
 _LEAST_GAIN, _STANDARD_ERRORS, _MOST_ERRORS = 0.15, 3, 1 / 3
 
 
-def is_told_by_spelling(surface: Ragged, forms: Forms, targets: np.ndarray, ngrams: OutOfFold) -> bool:
-    if targets.shape[1] > _MOST_CLASSES or not len(ngrams.rows):
+def is_told_by_spelling(task: Task, surface: Ragged, forms: Forms, ngrams: OutOfFold) -> bool:
+    if len(task.tree.classes) > _MOST_CLASSES:
         return False
-    rows = ngrams.rows[sample_rows(len(ngrams.rows), len(ngrams.rows) / _ROWS)]
-    truth, texts = targets[rows], surface.take(rows).heads(_CHARACTERS)
+    # One of each family, or a row would be known by its near copies, which the n-grams never saw.
+    families = np.array(task.rows.take(ngrams.rows).families, np.int64)
+    rows = np.sort(ngrams.rows[np.unique(families, return_index=True)[1][:_MOST_ROWS]])
+    if len(rows) < _FEWEST_ROWS:
+        return False
+    truth, texts = task.targets[rows], surface.take(rows).heads(_CHARACTERS)
     by_spelling, by_ngrams = (
         truth[np.arange(len(rows)), logits.argmax(axis=1)].astype(float)
         for logits in (_spelling_logits(texts, forms, truth), ngrams.logits_of(rows))

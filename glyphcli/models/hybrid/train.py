@@ -51,7 +51,7 @@ def train_hybrid(corpus: Corpus, settings: HybridSettings, run: RunOptions, cae:
         masks = [mask for mask in all_masks if mask.any()]
         members = {"ngrams": fit_ngrams(model, task, texts.folded, texts.unlabelled_meant, masks, fast=settings.fast)}
         speller = texts.speller()
-    if texts.forms and is_told_by_spelling(texts.surface, texts.forms, task.targets, members["ngrams"]):
+    if texts.forms and is_told_by_spelling(task, texts.surface, texts.forms, members["ngrams"]):
         warn("Spelling alone tells these labels apart, so text is taken as it is typed, as with --no-lookalikes.")
         return train_hybrid(corpus, replace(settings, lookalikes=False), run, cae)
     if settings.lookalikes and task.is_list and suits_nearest(texts.surface):
