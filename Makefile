@@ -25,7 +25,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 # numba's cache watches only a kernel's own file, and not those of the kernels that it calls.
-$(FRESH_KERNELS): $(shell grep -rlE --include='*.py' '_kernel|intrinsic' glyphcli) | $(INSTALLED)
+$(FRESH_KERNELS): $(shell grep -rlE --include='*.py' '[@_]kernel|intrinsic' glyphcli) | $(INSTALLED)
 	find glyphcli -name '*.nb[ic]' -delete
 	touch $@
 

@@ -1,5 +1,6 @@
 """Notes and progress on standard error. Silent until the CLI turns them on."""
 
+import json
 import re
 import sys
 import time
@@ -39,6 +40,12 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> str:
     """`printable`, but tabs and the ends of lines stay."""
     return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))
+
+
+def printable_json(value: object) -> str:
+    """In ASCII only if a terminal would obey some of it."""
+    line = json.dumps(value, ensure_ascii=False)
+    return line if printable(line) == line else json.dumps(value)
 
 
 def counted(count: int, thing: str) -> str:

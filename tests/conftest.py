@@ -103,6 +103,13 @@ def _in_an_empty_folder(tmp_path):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _with_a_narrow_deep_network():
+    """At its full width it would take a tenth of the tests' time."""
+    with mock.patch.multiple("glyphcli.models.clcnn.train", _DEEP_FILTERS=160, _DEEP_HIDDEN=160):
+        yield
+
+
 @pytest.fixture
 def save(tmp_path):
     def save(content, name="corpus.tsv"):

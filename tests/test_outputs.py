@@ -116,7 +116,7 @@ def test_the_config_file_and_a_models_corpus_are_spared():
     assert "config.yaml" in refused("train", CORPUS, "--config", "config.yaml", "-o", "config.yaml")
     corpus = write_rows("small.tsv", [("a", "明日は晴れ"), ("b", "今日は雨だ")])
     glyph("train-clcnn", corpus, "--epochs", 1, "-o", "model.pt")
-    assert "also an input" in refused("inspect", "filters", "model.pt", "-o", corpus)
+    assert "is the corpus of model.pt" in refused("inspect", "filters", "model.pt", "-o", corpus)
 
 
 @pytest.mark.parametrize(
@@ -175,9 +175,14 @@ def test_a_loop_of_links(model):
         assert f"Cannot write {output}: Too many levels" in refused("predict", model, "-o", output)
 
 
-@pytest.mark.parametrize("command", [["predict"], ["read"], ["explain", "雨"]], ids=lambda command: command[0])
-def test_the_corpus_of_a_model_is_not_replaced_by_its_answers(command, save):
+def test_no_report_replaces_the_corpus_of_a_model(save):
     corpus = save(CORPUS.read_bytes(), "corpus.tsv")
+    glyph("embed", corpus, "-o", "corpus.npz")
+    glyph("train-clcnn", "corpus.npz", "--epochs", 0.1, "-o", "embedded.pt")
     glyph("train", corpus, "--fast", "-o", "model.npz")
-    assert "is the corpus of" in refused(command[0], "model.npz", *command[1:], "-o", corpus, stdin="雨")
+    commands = "predict M", "read M", "explain M 雨", "eval M --data C", "check C --model M", "inspect model M"
+    for command in (*commands, "inspect filters M --data C", "inspect neighbours 雨 --model M"):
+        for model in "model.npz", "embedded.pt":
+            words = ({"M": model, "C": CORPUS}.get(word, word) for word in command.split())
+            assert "is the corpus of" in refused(*words, "-o", corpus, stdin="雨")
     assert Path(corpus).read_bytes() == CORPUS.read_bytes()

@@ -259,13 +259,15 @@ def test_spelling_is_no_cue_for_a_class():
     assert skewed >= usual - 0.015 > 0.8
 
 
-@pytest.mark.parametrize("other", ["katakana", "t2s"])
-def test_labels_that_are_about_spelling_are_learnt(other):
+@pytest.mark.parametrize(
+    ("other", "count", "options"), [("katakana", 90, []), ("katakana", 300, ["--time-column", "day"]), ("t2s", 500, [])]
+)
+def test_labels_that_are_about_spelling_are_learnt(other, count, options):
     to_katakana = {ord(kana): ord(kana) + TO_KATAKANA for kana in HIRAGANA}
     respell = converter("t2s") if other == "t2s" else lambda text: text.translate(to_katakana)
-    texts = [text for _, text in read_rows(CORPUS) if respell(text) != text]
-    labelled = [("other", respell(text)) if nth % 2 else ("usual", text) for nth, text in enumerate(texts)]
-    command = "train", write_rows("corpus.tsv", labelled), "--holdout", 0.3
+    texts = [text for _, text in read_rows(CORPUS) if respell(text) != text][:count]
+    labelled = [("ab"[nth % 2], respell(text) if nth % 2 else text, str(nth)) for nth, text in enumerate(texts)]
+    command = "train", write_rows("corpus.tsv", labelled, ("label", "text", "day")), "--holdout", 0.3, *options
     assert "Spelling alone" in glyph(*command, "-o", "usual").err
     glyph(*command, "--no-lookalikes", "-o", "unfolded")
     usual, unfolded = glyph("eval", "usual", "unfolded", "--report", "json").json

@@ -123,6 +123,16 @@ def test_rows_as_late_as_the_held_out_ones_stay_out(learnt):
     assert "one.txt has no column 'day'" in said and "mates.tsv has no" not in said
 
 
+def test_unlabelled_rows_times_are_read_as_the_corpus_writes_its_own(learnt):
+    labelled = [(label, text, f"{2001 + nth // 10}-01-31") for nth, (label, text) in enumerate(rows(200, 6))]
+    days = ["20050131", "20190131", "未定"] * 60
+    mates = [("", text, day) for day, (_, text) in zip(days, MANY, strict=False)]
+    corpus = write_rows("corpus.tsv", labelled + mates[:30], header := ("label", "text", "day"))
+    more = write_rows("mates.tsv", mates[30:], header)
+    glyph("train", corpus, "--fast", "--time-column", "day", "--holdout", 0.25, "--unlabelled", more, "-o", "m")
+    assert set(learnt[0][1]) == {text for _, text, _ in mates[::3]}
+
+
 def test_compare_keeps_each_fold_out_of_the_unlabelled_text(learnt, save):
     write_rows("corpus.tsv", few := rows(240, 7))
     write_rows("more.tsv", few + MANY)

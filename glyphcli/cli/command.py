@@ -8,11 +8,11 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_origin
+from typing import Annotated, Any, get_origin
 
 import typer
 
@@ -22,9 +22,6 @@ from glyphcli.options import Options, flag_of, read_yaml, with_known_keys
 from glyphcli.outputs.guards import Sort, check_output
 from glyphcli.outputs.writing import atomic_write
 from glyphcli.tables import Table, as_markdown, as_terminal
-
-if TYPE_CHECKING:
-    from glyphcli.models.base import Model
 
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write the result.")]
 Workdir = Annotated[Path, typer.Option(help="The work folder, used when -o or an input is left out.")]
@@ -43,6 +40,8 @@ Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's 
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no notes and no progress.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
 ARTIFACTS = Path("artifacts")
+# A model may be made of an embedded corpus.
+_MOST_STEPS_FROM_CORPUS = 2
 # What an extension promises of a file. Any other extension gets the command's default form.
 _FORMS = {
     ".md": "markdown",
@@ -73,15 +72,19 @@ def apply_common(quiet: bool, threads: int | None) -> None:
             os.environ[f"{library}_NUM_THREADS"] = str(min(threads, os.cpu_count() or 1))
 
 
-def load_for_output(model: Path, source: Path | None, output: Path | None, sort: Sort) -> "Model":
-    """The model, once it is known that `output` replaces no input, nor the corpus that the model was made of."""
-    from glyphcli.models.loading import load
+def check_report(output: Path | None, inputs: Sequence[Path | None], sort: Sort = "text") -> None:
+    """`check_output`, which also spares the corpus that an artifact among the `inputs` was made of."""
+    check_output(output, inputs, sort)
+    if not (output and output.is_file()):
+        return
+    from glyphcli.artifacts import read_header
 
-    check_output(output, [model, source], sort)
-    loaded = load(model)
-    if output and Path(corpus := loaded.artifact.meta["origin"]["path"]).is_file() and output.exists():
-        require(not output.samefile(corpus), f"{output} is the corpus of {model}. Give another name.")
-    return loaded
+    for artifact in filter(None, inputs):
+        source = artifact
+        for _ in range(_MOST_STEPS_FROM_CORPUS):
+            source = Path((read_header(source) or {}).get("origin", {}).get("path", ""))
+            is_corpus = source.is_file() and output.samefile(source)
+            require(not is_corpus, f"{output} is the corpus of {artifact}. Give another name.")
 
 
 def emit(result: str | Iterable[str | bytes], output: Path | None) -> None:

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import AsCorpus, CorpusArgument, Output, emit_tables, form_of
+from glyphcli.cli.command import AsCorpus, CorpusArgument, Output, check_report, emit_tables, form_of
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.errors import require
-from glyphcli.outputs.guards import check_output
 
 
 def check(
@@ -33,7 +32,7 @@ def check(
     from glyphcli.kinds import MODEL_KINDS
 
     form = form_of(None, output, "table", "markdown")
-    check_output(output, [corpus, test, model])
+    check_report(output, [corpus, test, model])
     require(not (model and test), "--model checks one file of new text. Leave the second out.")
     require(model or as_corpus is None, "--corpus and --no-corpus are for --model. Leave them out.")
     is_model = corpus.suffix in (".npz", ".pt") and (read_header(corpus) or {}).get("kind") in MODEL_KINDS

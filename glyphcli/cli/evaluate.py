@@ -13,9 +13,9 @@ from glyphcli.cli.command import (
     Scheduler,
     UnlabelledFiles,
     Workdir,
+    check_report,
     emit,
     form_of,
-    load_for_output,
 )
 from glyphcli.console import note, printable
 from glyphcli.corpus.options import SPLITTING, ReadOptions
@@ -69,7 +69,7 @@ def eval_(
     read_options.warn_of_idle(SPLITTING, "nothing is split")
     models = models or artifacts_in(workdir, *MODEL_KINDS)
     require(models, f"There is no model in {workdir}/. Train one with `glyph train corpus.tsv`, or name one.")
-    check_output(output, [*models, *(data or ())])
+    check_report(output, [*models, *(data or ())])
     results = evaluate_files(models, data or (), read_options, decision)
     check_output(output, {Path(result.corpus.path) for result in results})
     if output or form in ("json", "csv") or not sys.stdout.isatty():  # a terminal shows the report's own footnote
@@ -108,12 +108,13 @@ def explain(
     """
     from glyphcli.corpus.files.loading import read_lines
     from glyphcli.inspection import explanation, explanation_view
+    from glyphcli.models.loading import load
 
     form = form_of("json" if json_ else format_, output, "text", "json", "png")
-    loaded = load_for_output(model, Path(text) if text == "-" else None, output, "picture" if form == "png" else "text")
+    check_report(output, [model, Path(text) if text == "-" else None], "picture" if form == "png" else "text")
     if text == "-":
         text = "\n".join(line for lines in read_lines("-") for line in lines)
-    result = explanation.explain(loaded, text, label)
+    result = explanation.explain(load(model), text, label)
     if form == "json":
         emit(result.as_json(), output)
     elif output and form == "png":

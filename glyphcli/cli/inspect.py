@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Workdir, emit_tables, form_of
+from glyphcli.cli.command import ARTIFACTS, ModelArgument, Output, Workdir, check_report, emit_tables, form_of
 from glyphcli.cli.prepare import Glyphs
 from glyphcli.console import note
 from glyphcli.corpus.options import ReadOptions
@@ -32,7 +32,7 @@ def neighbours(
     from glyphcli.inspection.neighbours import neighbour_table
 
     require(characters, "Give at least one character.")
-    check_output(output, [cae])
+    check_report(output, [cae])
     emit_tables([neighbour_table(characters, cae, top, rare=rare)], form_of(None, output, "table", "markdown"), output)
 
 
@@ -92,7 +92,7 @@ def filters(
     from glyphcli.inspection.filters import inspect_filters
 
     form = form_of(None, output, "table", "markdown", "png")
-    check_output(output, [model, data], "picture" if form == "png" else "text")
+    check_report(output, [model, data], "picture" if form == "png" else "text")
     found = inspect_filters(model, data, read_options, top)
     if output and form == "png":
         found.save_picture(output)
@@ -118,7 +118,7 @@ def model(
     form_of(None, plot, "png")
     if form == "png":
         plot, output = output, None
-    check_output(output, artifacts)
+    check_report(output, artifacts)
     check_output(plot, [*artifacts, output], "picture")
     loaded = {path: load_artifact(path) for path in artifacts}
     curves = {str(path): artifact.meta["curve"] for path, artifact in loaded.items() if artifact.meta.get("curve")}

@@ -3,19 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, emit, form_of, load_for_output
+from glyphcli.cli.command import AsCorpus, ModelArgument, Output, Scheduler, check_report, emit, form_of
 from glyphcli.console import note, printable_lines
 from glyphcli.corpus.options import SPLITTING, ReadOptions
 from glyphcli.errors import require
 from glyphcli.outputs.guards import Sort
 from glyphcli.settings import DecisionOptions
-
-if TYPE_CHECKING:
-    from glyphcli.models.base import Model
 
 
 def predict(
@@ -41,6 +38,7 @@ def predict(
 
     Example: echo 明日は晴れるでしょう | glyph predict model.npz
     """
+    from glyphcli.models.loading import load
     from glyphcli.prediction import partitions, rows
 
     form = form_of(format_, output, "tsv", "jsonl", "csv", "xlsx", "parquet")
@@ -48,8 +46,8 @@ def predict(
         form = next((own for own in ("csv", "jsonl") if f".{own}" in file.name.lower()), form)
     keep_columns |= form in ("xlsx", "parquet")
     require(not (keep_columns and dask), "--dask writes only labels, and keeps no columns. Leave one of them out.")
-    loaded = _checked("predict", model, file, read_options, output, "workbook" if form == "xlsx" else "text")
-    job = rows.Job(loaded, read_options, decision, form)
+    _check("predict", model, file, read_options, output, "workbook" if form == "xlsx" else "text")
+    job = rows.Job(load(model), read_options, decision, form)
     job.model.announce(decision)
     if keep_columns:
         from glyphcli.prediction.sheets.handing_back import handed_back
@@ -79,17 +77,18 @@ def read(
 
     Example: echo サ一バ一の工ラ一 | glyph read model.npz
     """
+    from glyphcli.models.loading import load
     from glyphcli.prediction.readings import reading_lines
 
     form = form_of(format_, output, "text", "jsonl")
-    loaded = _checked("read", model, file, read_options, output)
+    _check("read", model, file, read_options, output)
     to_terminal = _is_terminal(output)
-    emit(reading_lines(loaded, file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
+    emit(reading_lines(load(model), file, read_options, form, as_corpus=corpus, to_terminal=to_terminal), output)
 
 
-def _checked(
+def _check(
     command: str, model: Path, file: Path, read_options: ReadOptions, output: Path | None, sort: Sort = "text"
-) -> "Model":
+) -> None:
     unread = (*SPLITTING, "label_separator", "level_separator", "exact_labels", "blank_is_none")
     read_options.warn_of_idle(unread, f"{command} reads only texts and ids")
     require(
@@ -97,7 +96,7 @@ def _checked(
         f"Cannot read {file}: No such file or directory. Check the path, or pipe a text in: "
         f"echo TEXT | glyph {command} {model}",
     )
-    return load_for_output(model, file, output, sort)
+    check_report(output, [model, file], sort)
 
 
 def _is_terminal(output: Path | None) -> bool:

@@ -1,11 +1,13 @@
 """A corpus in memory."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from glyphcli.corpus.options import Precedent, ReadOptions
+from glyphcli.corpus.times import Clock
 
 Labels = tuple[str, ...]
 _OF_EACH_ROW = ("texts", "labels", "ids", "groups", "times", "weights", "numbers", "prints", "families")
@@ -13,11 +15,11 @@ _OF_EACH_ROW = ("texts", "labels", "ids", "groups", "times", "weights", "numbers
 
 @dataclass(frozen=True)
 class Unlabelled:
-    """Texts without labels, each with its group and its time, where those are known."""
+    """Texts without labels, each with its group or None, and its time as a `Clock` gives it."""
 
     texts: list[str] = field(default_factory=list)
     groups: list[str | None] = field(default_factory=list)
-    times: list[float | None] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -26,10 +28,10 @@ class Unlabelled:
         return iter(self.texts)
 
     def plus(
-        self, texts: list[str], groups: Sequence[str] | None = None, times: Sequence[float | None] | None = None
+        self, texts: list[str], groups: Sequence[str] | None = None, times: list[float] | None = None
     ) -> "Unlabelled":
-        unknown = [None] * len(texts)
-        return Unlabelled(self.texts + texts, [*self.groups, *(groups or unknown)], [*self.times, *(times or unknown)])
+        own: Sequence[str | None] = groups or [None for _ in texts]
+        return Unlabelled(self.texts + texts, [*self.groups, *own], self.times + (times or [-math.inf] * len(texts)))
 
     def take(self, rows: Iterable[int]) -> "Unlabelled":
         chosen = [int(row) for row in rows]
@@ -47,6 +49,7 @@ class Corpus:
     groups: list[str] | None = None
     # Numbers that sort as the rows' times do.
     times: list[float] | None = None
+    clock: Clock = field(default_factory=Clock)
     # How much each row counts, with a mean of 1.
     weights: list[float] | None = None
     # Each row's place in the file, from 0, where some were set aside.

@@ -1,9 +1,7 @@
 """More texts for a corpus, without labels; and keeping them apart from the rows that a model is tested on."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ from glyphcli.corpus.copies import fingerprints, has_copy
 from glyphcli.corpus.corpus import Corpus, Unlabelled
 from glyphcli.corpus.files.loading import read_texts
 from glyphcli.corpus.options import ReadOptions
-from glyphcli.corpus.times import times_of
 from glyphcli.errors import GlyphError, require
 
 _NO_OPTIONS = (
@@ -35,13 +32,9 @@ def with_unlabelled(corpus: Corpus, paths: Iterable[Path]) -> Corpus:
         for role, column in ("group", splitting.group_column), ("time", splitting.time_column):
             if column and role not in cells:
                 warn(f"{path} has no column '{column}', so it cannot be kept from the held-out rows by {role}.")
-        times = times_of(cells.get("time", []), partial(_place, path))
+        times = corpus.clock.times(cells.get("time", []))
         corpus = replace(corpus, unlabelled=corpus.unlabelled.plus(cells["text"], cells.get("group"), times))
     return corpus
-
-
-def _place(path: Path, row: int) -> str:
-    return f"{path}, text {row + 1}"
 
 
 def apart_from(unlabelled: Unlabelled, tested: Corpus, trained: Sequence[str] = ()) -> Unlabelled:
@@ -52,12 +45,12 @@ def apart_from(unlabelled: Unlabelled, tested: Corpus, trained: Sequence[str] = 
     if not len(unlabelled):
         return unlabelled
     groups, labelled = set(tested.groups or ()), [*tested.texts, *trained]
-    start = min(tested.times or (), default=math.inf)
+    start = min(tested.times or (), default=None)
     rows = enumerate(zip(unlabelled.texts, unlabelled.groups, unlabelled.times, strict=True))
     unlabelled = unlabelled.take(
         row
         for row, (text, group, time) in rows
-        if text.strip() and group not in groups and (time is None or time < start)
+        if text.strip() and group not in groups and (start is None or time < start)
     )
     prints, firsts = np.unique(fingerprints(unlabelled.texts), return_index=True)
     unlabelled = unlabelled.take(np.sort(firsts[~np.isin(prints, fingerprints(labelled))]))

@@ -23,7 +23,8 @@ def describe(path: Path, artifact: Artifact) -> Table:
         classes = labels["classes"]
         facts["task"] = LabelTree.stored(labels).describe()
         facts["labels"] = ", ".join(classes[:_LABELS_SHOWN] + ["…"] * (len(classes) > _LABELS_SHOWN))
-    origin = {key: value for key, value in meta.get("origin", {}).items() if key != "options"}
+    origin = {key: value for key, value in meta.get("origin", {}).items() if value and key != "options"}
+    origin |= {option: ", ".join(names) for option, names in origin.pop("columns", {}).items()}
     facts |= {"origin" if key == "path" else key: value for key, value in origin.items()}
     facts |= {key: meta[key] for key in ("fonts", "squared_error", "pca_squared_error") if key in meta}
     unset = {"pretrained": "none"}

@@ -164,7 +164,9 @@ class Model(ABC):
     def edits(self, texts: Iterable[str]) -> list[list[Edit]]:
         """What `read` changes in each text."""
         require(
-            self.reads, "This model cannot read disguised text. Make one with `glyph train`, without --no-lookalikes."
+            self.reads,
+            "This model cannot read disguised text. One from `glyph train` can, "
+            "unless --no-lookalikes is given or spelling alone tells the labels apart.",
         )
         texts = as_texts(texts)
         edits: list[list[Edit]] = [[]] * len(texts)

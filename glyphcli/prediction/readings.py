@@ -1,12 +1,11 @@
 """Texts as they were probably meant, streamed a batch at a time."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import repeat
 from pathlib import Path
 
-from glyphcli.console import printable, printable_lines
+from glyphcli.console import printable_json, printable_lines
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.base import Model
@@ -29,8 +28,7 @@ def reading_lines(
 
 def _json_line(text: str, edits: list[Edit], id_: str | None) -> str:
     fields = ({} if id_ is None else {"id": id_}) | {"text": with_edits(text, edits), "edits": list(map(asdict, edits))}
-    line = json.dumps(fields, ensure_ascii=False)
-    return (line if printable(line) == line else json.dumps(fields)) + "\n"
+    return printable_json(fields) + "\n"
 
 
 def _one_line(text: str, to_terminal: bool) -> str:

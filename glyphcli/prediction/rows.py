@@ -1,6 +1,5 @@
 """Predictions as rows of text, streamed a batch at a time."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from glyphcli.console import printable
+from glyphcli.console import printable, printable_json
 from glyphcli.corpus.files.loading import stream_texts
 from glyphcli.corpus.options import ReadOptions
 from glyphcli.models.base import Model
@@ -52,8 +51,8 @@ class Job:
 
     def _formatted(self, decisions: list[Decision], ids: list[str] | None, are_sure: np.ndarray | None) -> str:
         if self.format == "jsonl":
-            starts = (f'{{"id": {_json_string(each)}, ' for each in ids) if ids else ["{"] * len(decisions)
-            labels, scores = _cells(decisions, _json_string, "{:.6f}", ", ".join)
+            starts = (f'{{"id": {printable_json(each)}, ' for each in ids) if ids else ["{"] * len(decisions)
+            labels, scores = _cells(decisions, printable_json, "{:.6f}", ", ".join)
             # No labels may also be a sure "none of them".
             ends = repeat("") if are_sure is None else np.where(are_sure, ', "answered": true', ', "answered": false')
             return "".join(map('{}"labels": [{}], "scores": [{}]{}}}\n'.format, starts, labels, scores, ends))
@@ -71,7 +70,3 @@ def _cells(
     if set(counts) == {1}:
         return list(columns)
     return [[join(islice(column, count)) for count in counts] for column in columns]
-
-
-def _json_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=printable(text) != text)

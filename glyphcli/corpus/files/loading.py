@@ -11,7 +11,7 @@ from glyphcli.corpus.files.columns import Columns
 from glyphcli.corpus.files.formats import is_embedded, is_said_to_be_table, looks_like_table, read_grid
 from glyphcli.corpus.files.formats.folder import Folder
 from glyphcli.corpus.files.grid import Grid
-from glyphcli.corpus.files.rows import Batch, Rows
+from glyphcli.corpus.files.rows import Cells, Rows
 from glyphcli.corpus.files.source import Source, check_size, open_source
 from glyphcli.corpus.labels.spellings import with_one_spelling
 from glyphcli.corpus.options import NO_PRECEDENT, Precedent, ReadOptions
@@ -34,13 +34,13 @@ def read_lines(path: str | Path) -> Iterator[list[str]]:
 
 def stream_texts(
     path: str | Path, options: ReadOptions, precedent: Precedent = NO_PRECEDENT, as_corpus: bool | None = None
-) -> Iterator[Batch]:
+) -> Iterator[Cells]:
     """A corpus's texts with any ids, or a plain file's lines, in batches that are not empty."""
     with open_input(path, options, precedent) as opened:
         yield from opened.texts(as_corpus)
 
 
-def read_texts(path: str | Path, options: ReadOptions, precedent: Precedent, as_corpus: bool | None = None) -> Batch:
+def read_texts(path: str | Path, options: ReadOptions, precedent: Precedent, as_corpus: bool | None = None) -> Cells:
     """`stream_texts` as one batch, within the limits for a corpus."""
     return _joined(stream_texts(path, options, precedent, as_corpus), str(path))
 
@@ -64,7 +64,7 @@ class Input:
             note(f"{self._source.name}: read as a corpus, not as plain lines. --no-corpus overrules that.")
         return found
 
-    def texts(self, as_corpus: bool | None = None) -> Iterator[Batch]:
+    def texts(self, as_corpus: bool | None = None) -> Iterator[Cells]:
         if isinstance(self._source, Source) and not (self.is_corpus() if as_corpus is None else as_corpus):
             yield from ({"text": lines} for lines in _line_batches(self._source))
         elif is_embedded(self._path):
@@ -135,8 +135,8 @@ class Input:
         return layout
 
 
-def _joined(batches: Iterator[Batch], name: str) -> Batch:
-    cells: Batch = {"text": []}
+def _joined(batches: Iterator[Cells], name: str) -> Cells:
+    cells: Cells = {"text": []}
     size = 0
     for batch in batches:
         for role, column in batch.items():

@@ -10,7 +10,7 @@ from glyphcli.errors import GlyphError
 from glyphcli.text.batches import BATCH_CHARACTERS, ROW_CHARACTERS
 
 # Each role's cells. Several columns of labels become one JSON object.
-Batch = dict[str, list[str]]
+Cells = dict[str, list[str]]
 _MAX_REMEMBERED_LABELS = 20_000
 
 
@@ -32,13 +32,13 @@ class Rows:
             records, self._kept = self._kept, []
             yield records, batch["text"]
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Cells]:
         """At least one batch; the last may be empty."""
         roles, grid = self.columns.roles, self.grid
         texts, labels = roles["text"], roles.get("label", [])
         keys = {role: columns[0] for role, columns in roles.items() if role not in ("text", "label")}
         marks = cache(partial(_as_object, self.columns.named(labels)))
-        batch: Batch = {role: [] for role in roles}
+        batch: Cells = {role: [] for role in roles}
         size = 0
         for number, cells in self._records():
             text = cells[texts[0]] if len(texts) == 1 else "\n".join(filter(None, (cells[at] for at in texts)))

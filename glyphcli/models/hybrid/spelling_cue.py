@@ -3,15 +3,14 @@
 import numpy as np
 
 from glyphcli.models.hybrid.member import OutOfFold
-from glyphcli.models.hybrid.ngrams.search import is_gain
 from glyphcli.models.task import Task
 from glyphcli.spelling.forms import Forms
-from glyphcli.text.ragged import Ragged
+from glyphcli.text.ragged import Ragged, sample_rows
 
 # There are only so many ways to spell, and a sample shows them.
 _MOST_CLASSES, _MOST_ROWS, _CHARACTERS = 8, 1_000, 100
 # On fewer, n-grams know so little that a topic full of loanwords would pass for a spelling.
-_FEWEST_ROWS = 100
+_FEWEST_ROWS = 50
 # Spelling is what the labels mean only if it alone is far better than the n-grams: in the share of rows, in standard
 # errors, and in its errors beside theirs. Where it merely goes with a label, as old kanji with an author, it is folded.
 _LEAST_GAIN, _STANDARD_ERRORS, _MOST_ERRORS = 0.15, 3, 1 / 3
@@ -21,17 +20,21 @@ def is_told_by_spelling(task: Task, surface: Ragged, forms: Forms, ngrams: OutOf
     if len(task.tree.classes) > _MOST_CLASSES:
         return False
     # One of each family, or a row would be known by its near copies, which the n-grams never saw.
-    families = np.array(task.rows.take(ngrams.rows).families, np.int64)
-    rows = np.sort(ngrams.rows[np.unique(families, return_index=True)[1][:_MOST_ROWS]])
-    if len(rows) < _FEWEST_ROWS:
+    rows, scored = (_one_a_family(task, some) for some in (np.arange(len(task.rows)), ngrams.rows))
+    if len(rows) < _FEWEST_ROWS or not len(scored):
         return False
-    truth, texts = task.targets[rows], surface.take(rows).heads(_CHARACTERS)
-    by_spelling, by_ngrams = (
-        truth[np.arange(len(rows)), logits.argmax(axis=1)].astype(float)
-        for logits in (_spelling_logits(texts, forms, truth), ngrams.logits_of(rows))
+    logits = _spelling_logits(surface.take(rows).heads(_CHARACTERS), forms, task.targets[rows])
+    own, theirs = (
+        1 - task.targets[some, each.argmax(axis=1)].mean()
+        for some, each in ((rows, logits), (scored, ngrams.logits_of(scored)))
     )
-    gains, is_nearly_right = by_spelling - by_ngrams, (1 - by_spelling).sum() <= _MOST_ERRORS * (1 - by_ngrams).sum()
-    return is_nearly_right and gains.mean() > _LEAST_GAIN and is_gain(gains, _STANDARD_ERRORS)
+    least_gain = max(_LEAST_GAIN, _STANDARD_ERRORS * np.sqrt(theirs * (1 - theirs) / len(scored)))
+    return own <= _MOST_ERRORS * theirs and theirs - own > least_gain
+
+
+def _one_a_family(task: Task, rows: np.ndarray) -> np.ndarray:
+    rows = rows[sample_rows(len(rows), len(rows) / _MOST_ROWS)]
+    return np.sort(rows[np.unique(np.array(task.rows.take(rows).families, np.int64), return_index=True)[1]])
 
 
 def _spelling_logits(texts: Ragged, forms: Forms, truth: np.ndarray) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Choosing how a table is handed back: in its own form, whole, or else with its cells as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from glyphcli.console import note
 from glyphcli.corpus.files.loading import open_input
+from glyphcli.corpus.files.rows import Rows
 from glyphcli.errors import require
 from glyphcli.prediction.rows import Job
 from glyphcli.prediction.sheets import as_text
-from glyphcli.prediction.sheets.answers import NAMES, answered_rows, unused_names
+from glyphcli.prediction.sheets.answers import NAMES, Answered, answered_rows, unused_names
 
 
 def handed_back(job: Job, path: Path, output: Path | None, *, as_corpus: bool | None) -> Iterator[str | bytes]:
@@ -38,16 +39,23 @@ def handed_back(job: Job, path: Path, output: Path | None, *, as_corpus: bool | 
             rows.reads_all_columns = False
             yield from parquet_with_columns(source.file, names, answers)
         else:
-            if not grid.delimiter and grid.kind != "lines":
-                note(f"Only the values of {grid.name} ({grid.format}) are carried over, and as text.")
-            header = [*columns.names, *names] if columns.has_names else None
-            if job.format == "xlsx":
-                from glyphcli.prediction.sheets.workbook import new_workbook
-
-                assert output
-                yield new_workbook(header, answers, output)
-            elif job.format == "jsonl":
-                yield from as_text.json_lines(unused_names(columns.named(range(len(columns.names)))) + names, answers)
-            else:
-                yield from as_text.delimited(header, answers, job.format, grid)
+            yield from _as_values(job.format, rows, names, answers, output)
         opened.layout(rows)
+
+
+def _as_values(
+    form: str, rows: Rows, names: list[str], answers: Iterable[Answered], output: Path | None
+) -> Iterable[str | bytes]:
+    """A new table, of the old one's cells as text and the columns so named."""
+    grid, columns = rows.grid, rows.columns
+    if not grid.delimiter and grid.kind != "lines":
+        note(f"Only the values of {grid.name} ({grid.format}) are carried over, and as text.")
+    header = [*columns.names, *names] if columns.has_names else None
+    if form == "xlsx":
+        from glyphcli.prediction.sheets.workbook import new_workbook
+
+        assert output
+        return [new_workbook(header, answers, output)]
+    if form == "jsonl":
+        return as_text.json_lines(unused_names(columns.named(range(len(columns.names)))) + names, answers)
+    return as_text.delimited(header, answers, form, grid)
