@@ -13,7 +13,6 @@ from glyphcli.corpus.labels.tree import LabelTree
 from glyphcli.models.loading import model_of
 from glyphcli.models.title import train as title
 from glyphcli.models.title.model import tokenizer_of
-from glyphcli.nn.layers import start_as_identity
 from glyphcli.settings import RunOptions, TitleSettings
 from glyphcli.tables import percent
 from glyphcli.words.tokenizer import numbered
@@ -37,8 +36,6 @@ class PlainTitle(nn.Module):
         )
         size = title.FILTERS * len(title.WIDTHS)
         self.hidden = nn.Sequential(nn.Linear(size, size), nn.ReLU(), nn.Linear(size, size), nn.ReLU())
-        for layer in self.hidden[::2]:
-            start_as_identity(layer)
         self.dropout, self.output = nn.Dropout(title.DROPOUT), nn.Linear(size, classes)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
@@ -62,8 +59,7 @@ def plain_accuracy(bench: Bench, vectors_path: Path) -> float:
     network = PlainTitle(WordVectors.from_arrays(artifact.arrays), words, len(tree.classes))
     rates = {name: plan.rate * factor for name, factor in plan.rate_factors.items()}
     groups = [
-        {"params": [*network.convolutions.parameters(), *network.output.parameters()]},
-        {"params": network.hidden.parameters(), "lr": rates["dense.0.weight"]},
+        {"params": [*network.convolutions.parameters(), *network.hidden.parameters(), *network.output.parameters()]},
         {"params": network.words.parameters(), "lr": rates["table.vectors"], "weight_decay": 0},
         {"params": network.shifts.parameters(), "lr": rates["table.shifts"], "weight_decay": 0},
     ]

@@ -99,8 +99,6 @@ class WideNetwork(nn.Module):
         self.weight = nn.Parameter(torch.empty(TAPS, len(width_of), dim).uniform_(-bound, bound) * taps)
         self.bias = nn.Parameter(torch.zeros(len(width_of)))
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in pairwise([len(width_of), *sizes]))
-        for layer in self.dense[:-1]:
-            start_as_identity(layer)
         self.dropout = Dropout(dropout)
 
     def forward(self, ids: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:

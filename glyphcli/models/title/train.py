@@ -17,7 +17,7 @@ from glyphcli.models.decision import probabilities
 from glyphcli.models.task import Task
 from glyphcli.models.title.model import tokenizer_of
 from glyphcli.nn.fitting import Recipe, batch_and_steps, fit, window_for
-from glyphcli.nn.layers import SubwordTable, WideNetwork
+from glyphcli.nn.layers import SubwordTable, WideNetwork, start_as_identity
 from glyphcli.nn.training.plan import Plan
 from glyphcli.nn.training.tensors import seeded, set_weights, weights_of
 from glyphcli.settings import RunOptions, TitleSettings, VectorSettings
@@ -26,17 +26,21 @@ from glyphcli.words.downloaded import read_downloaded
 from glyphcli.words.tokenizer import Tokenizer, numbered
 from glyphcli.words.vectors import WordVectors
 
-# These were chosen on validation rows. The hidden layers are as wide as their input, and start as the identity.
+# These were chosen on validation rows. The hidden layers are as wide as their input.
 WIDTHS, FILTERS, DROPOUT = (1, 2, 3), 128, 0.5
-_RATE, _WEIGHT_DECAY, _SMOOTHING = 1.3e-3, 0.05, 0.2
-# The chance that a word is blanked, for each word of the mean text, and its bounds: a short title can spare few.
-_WILDCARD_A_WORD, _WILDCARD_BOUNDS = 0.01, (0.05, 0.15)
+_RATE, _WEIGHT_DECAY, _WILDCARD = 1.3e-3, 0.05, 0.15
+# A word is met seldom, and learns mostly through its subwords.
+_TABLE_RATES = {"table.vectors": 3.0, "table.shifts": 15.0}
 # Label smoothing lets a softmax train longer before it overfits.
-_EPOCHS, _MULTI_LABEL_EPOCHS = 20, 10
+_SMOOTHING, _EPOCHS, _MULTI_LABEL_EPOCHS = 0.2, 20, 10
 # Of those, for a coarse level: a long stay there erases what tells its children apart.
 _COARSE_SHARE = 0.15
-# A word is met seldom, and learns mostly through its subwords. Quick hidden layers would forget the rare labels.
-_RATE_FACTORS = {"table.vectors": 3.0, "table.shifts": 15.0, "dense.0.weight": 0.05, "dense.1.weight": 0.05}
+
+# With several labels a row, the rest keep rare labels from starving. With one, they would cost a point.
+# The hidden layers start as the identity, and learn slowly.
+_HIDDEN_RATES = {"dense.0.weight": 0.05, "dense.1.weight": 0.05}
+# The chance that a word is blanked, for each word of the mean text, and at least: a short title can spare few.
+_WILDCARD_A_WORD, _LEAST_WILDCARD = 0.01, 0.05
 # Under cross-entropy, the many rows that lack a rare label never stop pushing it down. Past a margin they do.
 _MARGIN = 4.0
 # In tuning thresholds. This model is for trees of labels, most of which are rare.
@@ -88,6 +92,8 @@ def train_title(
         with seeded(settings.seed + level, run.device):
             table = SubwordTable(shared["table.vectors"], subwords.with_values(numbers))
             network = WideNetwork(table, FILTERS, [*[FILTERS * len(WIDTHS)] * 2, len(tree.classes)], DROPOUT, WIDTHS)
+            for layer in network.dense[:-1] if tree.multi_label else ():
+                start_as_identity(layer)
             set_weights(network, shared, strict=False)
             logits, curve = fit(network, examples, recipe, run, joining, watched)
         weights = weights_of(network)
@@ -112,8 +118,11 @@ def title_recipe(tokens: Ragged, settings: TitleSettings, tree: LabelTree, level
     if level < tree.depth:
         steps = math.ceil(_COARSE_SHARE * steps)
     title = f"Title CNN, level {level}" if tree.depth > 1 else "Title CNN"
-    plan = Plan(title, steps, settings.learning_rate or _RATE, _WEIGHT_DECAY, _RATE_FACTORS)
-    wildcard = float(np.clip(_WILDCARD_A_WORD * tokens.lengths.mean(), *_WILDCARD_BOUNDS))
+    rates, wildcard = _TABLE_RATES, _WILDCARD
+    if tree.multi_label:
+        rates = rates | _HIDDEN_RATES
+        wildcard = float(np.clip(_WILDCARD_A_WORD * tokens.lengths.mean(), _LEAST_WILDCARD, _WILDCARD))
+    plan = Plan(title, steps, settings.learning_rate or _RATE, _WEIGHT_DECAY, rates)
     recipe = Recipe(plan, window, batch, wildcard, smoothing=_SMOOTHING, margin=_MARGIN)
     return replace(recipe, balanced=settings.balanced, repeat_rare=not settings.balanced)
 
