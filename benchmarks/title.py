@@ -96,14 +96,11 @@ def run(bench: Bench) -> None:
 
 
 def show_accuracy(bench: Bench, vectors: Path) -> None:
-    coarse, _ = bench.train("train-title", "intents/coarse", "coarse.pt", "--vectors", vectors)
-    runs = [("intents/few", "--vectors", vectors), ("intents/few", "--fine-tune", coarse)]
-    runs += [(f"{corpus}/train", "--vectors", vectors) for corpus in ("intents", "ndc", "aspects")]
     rows = []
-    for corpus, option, start in runs:
-        model, cost = bench.train("train-title", corpus, "title.pt", option, start)
-        (scores,) = bench.scores(model, f"{corpus.partition('/')[0]}/test")
-        rows.append([f"{corpus} {option}", *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"])
+    for corpus in ("intents", "ndc", "aspects"):
+        model, cost = bench.train("train-title", f"{corpus}/train", "title.pt", "--vectors", vectors)
+        (scores,) = bench.scores(model, f"{corpus}/test")
+        rows.append([corpus, *map(f1_pair, scores["levels"]), cost, f"{model.stat().st_size / 1e6:.0f}"])
     show("glyph train-title, micro / macro-F1", ["trained on", "level 1", "level 2", "training", "MB"], rows)
 
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
@@ -72,8 +73,14 @@ def _hash(*values: object) -> str:
 
 
 def _execute(run: Run, path: Path) -> str:
-    # scikit-learn would hand its own jobs to Dask, where they would wait behind this one.
-    with _one_at_a_time, silenced(), joblib.parallel_config(backend="sequential"):
+    # scikit-learn would hand its own jobs to Dask, where they would wait behind this one. In a worker process,
+    # notes would come as warnings.
+    with (
+        _one_at_a_time,
+        silenced(),
+        joblib.parallel_config(backend="sequential"),
+        warnings.catch_warnings(action="ignore"),
+    ):
         corpus = read_corpus(run.data.train, run.data.read_options)
         corpus = with_unlabelled(corpus, run.method.unlabelled)
         if run.fold is None:
