@@ -4,6 +4,8 @@ BIN := .venv/bin
 GLYPH := $(abspath $(BIN))/glyph
 INSTALLED := .venv/.installed
 FRESH_KERNELS := .venv/.kernels
+EMPTY_KERNEL_CACHE := find glyphcli -name '*.nb[ic]' -delete
+PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 OLDEST := .venv-oldest
 LIGHT := .venv-light
 # The folder of corpora for `make benchmark` and `make reproduce`; see docs/benchmarks.md.
@@ -16,17 +18,22 @@ install: $(INSTALLED)
 
 kernels: $(FRESH_KERNELS)
 
+# The light install's libraries come first, so that one core compiles the kernels while the other unpacks the rest.
 # pip would compile the libraries on one core, with their tests and every architecture that transformers knows.
 # As for pip, a file that is written for a later Python is no failure.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	sed -n 's/^    "\(.*\)",$$/\1/p' light/pyproject.toml > .venv/light.txt
+	$(PIP_INSTALL) --requirement .venv/light.txt
+	$(EMPTY_KERNEL_CACHE)
+	$(BIN)/python -m glyphcli train samples/corpus.tsv --quiet -o .venv/first.npz & \
+		$(PIP_INSTALL) --editable ".[dev]" && wait
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/|/transformers/models/(?!auto/|bert/)' .venv/lib || true
-	touch $@
+	touch $@ $(FRESH_KERNELS)
 
 # numba's cache watches only a kernel's own file, and not those of the kernels that it calls.
 $(FRESH_KERNELS): $(shell grep -rlE --include='*.py' '[@_]kernel|intrinsic' glyphcli) | $(INSTALLED)
-	find glyphcli -name '*.nb[ic]' -delete
+	$(EMPTY_KERNEL_CACHE)
 	touch $@
 
 demo: $(FRESH_KERNELS)

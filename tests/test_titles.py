@@ -154,7 +154,7 @@ def test_levels_train_in_turn_on_an_uneven_tree():
         "sports": "sports",
     }
     corpus = write_rows("tree.tsv", [(paths.get(label, f"work/{label}"), text) for label, text in read_rows(CORPUS)])
-    notes = glyph("train-title", corpus, "--epochs", 10, "-o", "model.pt").err
+    notes = glyph("train-title", corpus, "--epochs", 2, "-o", "model.pt").err
     assert all(f"level {level}" in notes for level in (1, 2, 3))
     assert len(glyph("eval", "model.pt", "--rule", "descend", "--report", "json").json[0]["levels"]) == 3
     assert "level 1" not in glyph("train-title", corpus, "--epochs", 1, "--no-level-transfer", "-o", "full.pt").err
